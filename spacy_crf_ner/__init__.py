@@ -1,0 +1,1 @@
+"""Named-entity recognition for spaCy with a CRF on a BiLSTM or transformer."""

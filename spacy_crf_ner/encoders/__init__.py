@@ -1,0 +1,1 @@
+"""Docs to vectors, one window at a time."""

@@ -1,0 +1,1 @@
+"""What spaCy sees: the component, its decoder and the tokenizers."""

@@ -1,0 +1,1 @@
+"""Entities and redaction for text that is still arriving."""

@@ -1,0 +1,1 @@
+"""Bulk jobs over files and pipes."""

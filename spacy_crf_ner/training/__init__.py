@@ -1,0 +1,1 @@
+"""Choosing a config and running it."""
