@@ -1,0 +1,40 @@
+"""Hangs our commands under `spacy crf`. Every `spacy` command imports this, so it stays light."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import typer
+from spacy.cli import app as spacy_app
+
+from spacy_crf_ner.cli.convert import convert
+from spacy_crf_ner.errors import InputError
+
+_CLOSED_PIPE, _INTERRUPTED = 141, 130
+
+app = typer.Typer(name="crf", help="Train and run CRF entity recognisers.", no_args_is_help=True)
+
+
+def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(*args: Any, **kwargs: Any) -> None:
+        try:
+            command(*args, **kwargs)
+        except BrokenPipeError:
+            # Python flushes standard output at exit, which would fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(_CLOSED_PIPE) from None
+        except KeyboardInterrupt:
+            raise typer.Exit(_INTERRUPTED) from None
+        except (InputError, OSError) as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(1) from None
+
+    return run
+
+
+for _command in (convert,):
+    app.command()(_without_traceback(_command))
+spacy_app.add_typer(app)

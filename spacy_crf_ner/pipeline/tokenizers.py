@@ -1,0 +1,162 @@
+"""Tokenizers that give the same tokens piece by piece as on the whole text, in linear time."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import regex
+import spacy
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from spacy_crf_ner.errors import InputError
+
+CHARACTER_LANGUAGES = frozenset({"zh", "ko", "ja", "th"})
+MAX_PIECE_LENGTH = 256
+MAX_TEXT_LENGTH = 2**30 - 1
+_MAX_CACHED_PIECES = 20_000
+
+_RUNS = re.compile(r"(\s*)(\S*)")
+_MARKUP = re.escape('|<>="()[]{}')
+_WORD_PIECES = re.compile(rf"[{_MARKUP}]|[^\s{_MARKUP}]{{1,{MAX_PIECE_LENGTH}}}")
+# A character keeps its accents, joiners and skin tones, and a decomposed syllable its jamo.
+_CHARACTERS = regex.compile(r"(?s).[\p{M}\u200d\p{Emoji_Modifier}\u1160-\u11ff]{0,15}")
+
+
+class PiecewiseTokenizer:
+    """Cuts text into pieces by `pattern`, and tokenizes each piece without regard to the others."""
+
+    def __init__(self, vocab: Vocab, pattern: re.Pattern[str] | regex.Pattern[str]) -> None:
+        self.vocab = vocab
+        self.pattern = pattern
+
+    def __call__(self, text: str) -> Doc:
+        words, spaces = self.split(text)
+        return Doc(self.vocab, words=words, spaces=spaces)
+
+    def pipe(self, texts: Iterable[str], batch_size: int = 1000) -> Iterator[Doc]:
+        return map(self, texts)
+
+    def split(self, text: str) -> tuple[list[str], list[bool]]:
+        """The tokens, and whether a space follows each, as spaCy lays them out. Uses no vocab."""
+        words: list[str] = []
+        before_space = []
+        for gap, run in _RUNS.findall(text):
+            if words and gap.startswith(" "):
+                before_space.append(len(words) - 1)
+                gap = gap[1:]
+            if gap:
+                words.append(gap)
+            words += self._split_run(run)
+        spaces = [False] * len(words)
+        for index in before_space:
+            spaces[index] = True
+        return words, spaces
+
+    def finished_length(self, text: str) -> int:
+        """The length of the start of `text` whose tokens no further text can change."""
+        if not text or text[-1].isspace():
+            return len(text)
+        last_run = text.rsplit(maxsplit=1)[-1]
+        return len(text) - len(self.pattern.findall(last_run)[-1])
+
+    def _split_run(self, run: str) -> list[str]:
+        return self.pattern.findall(run)
+
+    def to_bytes(self, **kwargs: Any) -> bytes:
+        return b""
+
+    def from_bytes(self, data: bytes, **kwargs: Any) -> Self:
+        return self
+
+    def to_disk(self, path: str | Path, **kwargs: Any) -> None:
+        Path(path).write_bytes(self.to_bytes())
+
+    def from_disk(self, path: str | Path, **kwargs: Any) -> Self:
+        return self.from_bytes(Path(path).read_bytes())
+
+
+class WordTokenizer(PiecewiseTokenizer):
+    """Applies the rules of a spaCy tokenizer to each piece.
+
+    The rules run on a private vocabulary, renewed along with the cache, so memory stays flat and
+    `split` is safe beside `nlp.memory_zone()`.
+    """
+
+    def __init__(
+        self, vocab: Vocab, rules: Tokenizer, pattern: re.Pattern[str] = _WORD_PIECES
+    ) -> None:
+        super().__init__(vocab, pattern)
+        self._renew(rules)
+
+    def add_special_case(self, text: str, tokens: list[dict[Any, str]]) -> None:
+        self._rules.add_special_case(text, tokens)
+        self._cache: dict[str, list[str]] = {}
+
+    def _renew(self, rules: Tokenizer) -> None:
+        _, (_, *settings), *_ = rules.__reduce__()
+        self._rules = Tokenizer(Vocab(), *settings)
+        self._cache = {}
+
+    def _split_run(self, run: str) -> list[str]:
+        if run.isalpha() and len(run) <= MAX_PIECE_LENGTH and run not in self._rules.rules:
+            return [run]
+        return [word for piece in self.pattern.findall(run) for word in self._split_piece(piece)]
+
+    def _split_piece(self, piece: str) -> list[str]:
+        words = self._cache.get(piece)
+        if words is None:
+            if len(self._cache) >= _MAX_CACHED_PIECES:
+                self._renew(self._rules)
+            words = self._cache[piece] = [token.text for token in self._rules(piece)]
+        return words
+
+    def to_bytes(self, **kwargs: Any) -> bytes:
+        return self._rules.to_bytes(exclude=["vocab"])
+
+    def from_bytes(self, data: bytes, **kwargs: Any) -> Self:
+        self._rules.from_bytes(data, exclude=["vocab"])
+        self._cache = {}
+        return self
+
+
+def make_character_tokenizer() -> Callable[[Language], PiecewiseTokenizer]:
+    """One token per character, so that a name can end where a particle begins."""
+
+    def create(nlp: Language) -> PiecewiseTokenizer:
+        nlp.max_length = MAX_TEXT_LENGTH
+        return PiecewiseTokenizer(nlp.vocab, _CHARACTERS)
+
+    return create
+
+
+def make_word_tokenizer() -> Callable[[Language], WordTokenizer]:
+    """The language's own rules, after cuts at markup and every 256 characters."""
+
+    def create(nlp: Language) -> WordTokenizer:
+        nlp.max_length = MAX_TEXT_LENGTH
+        rules = spacy.registry.get("tokenizers", "spacy.Tokenizer.v1")()(nlp)
+        return WordTokenizer(nlp.vocab, rules)
+
+    return create
+
+
+def tokenizer_name(lang: str) -> str:
+    """The registered name of our tokenizer for a language."""
+    try:
+        code = spacy.util.get_lang_class(lang).lang
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"Unknown language {lang!r}. Use a spaCy language code such as en, zh or ko, "
+            "or xx for a language that spaCy does not list."
+        ) from error
+    kind = "Character" if code in CHARACTER_LANGUAGES else "Word"
+    return f"spacy_crf_ner.{kind}Tokenizer.v1"
+
+
+def blank_pipeline(lang: str) -> Language:
+    """`spacy.blank(lang)` with our tokenizer."""
+    return spacy.blank(lang, config={"nlp": {"tokenizer": {"@tokenizers": tokenizer_name(lang)}}})
