@@ -1,0 +1,127 @@
+"""One file as its reader sees it: text, the user's options, and somewhere to report."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import chain, islice
+from pathlib import Path
+
+from spacy_crf_ner.corpora.options import ReadOptions
+from spacy_crf_ner.corpora.record import Place
+from spacy_crf_ner.corpora.summary import Summary
+from spacy_crf_ner.errors import InputError, import_extra
+
+MAX_CHARACTERS = 10_000_000
+"""The most that one line, sentence or JSON record may hold."""
+
+BLOCK_BYTES = 1 << 16
+SAMPLE_BLOCKS = 2
+
+
+@dataclass
+class Source:
+    """A corpus file. It can be read any number of times, each in constant memory."""
+
+    path: Path
+    lang: str = "xx"
+    options: ReadOptions = field(default_factory=ReadOptions)
+    summary: Summary = field(default_factory=Summary)
+
+    @cached_property
+    def encoding(self) -> str:
+        if self.options.encoding:
+            return self.options.encoding
+        chardet = import_extra("chardet", extra="train")
+        # Stretches of ASCII tell no encoding from another, and may fill the start of a file.
+        blocks = self._byte_blocks()
+        telling = chain(islice(blocks, 1), (block for block in blocks if not block.isascii()))
+        found = chardet.detect(
+            b"".join(islice(telling, 3)),
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            prefer_superset=True,
+            compat_names=False,
+        )["encoding"]
+        if found is None:
+            raise self.error(1, "this is not a text file. If it is one, give its --encoding.")
+        return found
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first lines, from which the layout is recognised."""
+        lines: list[str] = []
+        size = 0
+        for _, line in self.lines():
+            lines.append(line)
+            size += len(line) + 1
+            if size > SAMPLE_BLOCKS * BLOCK_BYTES and len(lines) >= 5:
+                break
+        return lines
+
+    def blocks(self) -> Iterator[str]:
+        """The text in pieces, without a byte-order mark and with every line end as `\\n`."""
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        line, held = 1, ""
+        for index, data in enumerate(chain(self._byte_blocks(), [b""])):
+            state = decoder.getstate()
+            try:
+                text = held + decoder.decode(data, final=not data)
+            except UnicodeError as error:
+                decoder.setstate(state)
+                decoder.errors = "replace"
+                if isinstance(error, UnicodeDecodeError):
+                    line += decoder.decode(data).partition("\ufffd")[0].count("\n")
+                raise self.error(
+                    line, f"this is not valid {self.encoding}. Mend it, or give the --encoding."
+                ) from None
+            # CRLF written in text mode on Windows becomes CR CR LF, and a block may end inside it.
+            cut = max(len(text.rstrip("\r")), len(text) - 2) if data else len(text)
+            text, held = text[:cut], text[cut:]
+            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+            line += text.count("\n")
+            yield text if index else text.removeprefix("\ufeff")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line's number and text, without its line end."""
+        number, unfinished, size = 1, [], 0
+        for block in self.blocks():
+            first, *rest = block.split("\n")
+            unfinished.append(first)
+            size += len(first)
+            self.check_size(size, number, "line")
+            if rest:
+                yield from enumerate(["".join(unfinished), *rest[:-1]], number)
+                number, unfinished, size = number + len(rest), rest[-1:], len(rest[-1])
+        if size:
+            yield number, "".join(unfinished)
+
+    def check_size(self, size: int, line: int, what: str) -> None:
+        if size > MAX_CHARACTERS:
+            raise self.error(
+                line, f"this {what} is over the limit of {MAX_CHARACTERS:,} characters. Split it."
+            )
+
+    def place(self, line: int) -> Place:
+        return Place(str(self.path), line)
+
+    def error(self, line: int, message: str) -> InputError:
+        return InputError(f"{self.place(line)}: {message}")
+
+    def repair(self, line: int, fault: str, remedy: str) -> None:
+        """Report a fault that the caller goes on to mend, or raise under `--strict`."""
+        if self.options.strict:
+            raise self.error(line, f"{fault}. Mend it, or drop --strict to have it {remedy}.")
+        self.summary.repair(f"{fault}, {remedy}", self.place(line))
+
+    def notice(self, line: int, kind: str) -> None:
+        self.summary.notice(kind, self.place(line))
+
+    def _byte_blocks(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            yield from iter(partial(file.read, BLOCK_BYTES), b"")
+
+
+def excerpt(value: object) -> str:
+    """A value as an error message quotes it."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
