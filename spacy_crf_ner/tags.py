@@ -41,6 +41,23 @@ def span_tags(label: int, length: int) -> list[int]:
     return [tag_id(label, BEGIN), *[tag_id(label, INSIDE)] * (length - 2), tag_id(label, LAST)]
 
 
+def closed_entities(tags: Sequence[int], first: int) -> tuple[list[tuple[int, int, int]], int]:
+    """The (start, end, label) of each entity in the legal path `tags[first:]`.
+
+    Also where the entity still open at the end begins, or the path's length if none is.
+    """
+    entities = []
+    for index in range(first, len(tags)):
+        if tags[index] == OUTSIDE:
+            first = index + 1
+            continue
+        label, role = divmod(tags[index] - 1, len(ROLES))
+        if role in (LAST, UNIT):
+            entities.append((first, index + 1, label))
+            first = index + 1
+    return entities, first
+
+
 def legal_moves(n_labels: int) -> LegalMoves:
     """After B or I comes I or L of the same label; after anything else comes O, B or U."""
     tags = [(-1, UNIT), *((label, role) for label in range(n_labels) for role in range(len(ROLES)))]
