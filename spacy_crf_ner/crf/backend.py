@@ -1,12 +1,12 @@
 """What a set of kernels gives the lattice, and which set serves which scores.
 
 A back end takes a checked `Lattice`, and returns tensors on its own device and in its own
-precision. The lattice owns autograd, and moves the results to the scores' device.
+precision. The lattice owns autograd, and gives the results their final dtype and device.
 """
 
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol, Self, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from torch import Tensor
 
@@ -14,27 +14,27 @@ if TYPE_CHECKING:
     from spacy_crf_ner.crf.lattice import Lattice
 
 
-class Posterior(Protocol):
-    """The distribution over the paths that keep to `allowed`, after the forward pass."""
+class LogPartition(Protocol):
+    """log Z of each sequence, less log Z(target) if there is a target.
 
-    log_partition: Tensor  # [sequences]
+    It keeps what `gradients` needs, and does not read the lattice again.
+    """
 
-    def __init__(self, lattice: "Lattice", allowed: Tensor | None) -> None: ...
+    value: Tensor  # [sequences]
 
-    def expectations(
-        self, weights: Tensor, *, moves: bool = False, less: Self | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """Expected counts of tags [tokens, tags] and, if `moves`, of moves [tags, tags].
+    def __init__(self, lattice: "Lattice", target: Tensor | None) -> None: ...
 
-        Each sequence counts `weights` [sequences] times. The counts under `less` are subtracted.
-        """
+    def gradients(self, weights: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The gradient of `(weights * value).sum()` in scores, transitions, start and end."""
         ...
 
 
 class Backend(Protocol):
     """A module of kernels. The functions are described at the `Lattice` methods of their names."""
 
-    Posterior: type[Posterior]
+    LogPartition: type[LogPartition]
+
+    def marginals(self, lattice: "Lattice") -> Tensor: ...
 
     def best_path(self, lattice: "Lattice") -> Tensor: ...
 

@@ -4,75 +4,72 @@ Every kernel is only ever given C-ordered arrays of one dtype, so it is compiled
 log-space kernels only when a sequence first needs them.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Self
 
 import numpy as np
 import torch
 from numpy import ndarray
 from torch import Tensor
 
-from spacy_crf_ner.crf import layout, log_space, scaled, spans, viterbi
+from spacy_crf_ner.crf import edges, log_space, scaled, spans, targets, viterbi
 from spacy_crf_ner.crf.lattice import Lattice
 from spacy_crf_ner.errors import InputError
 
-_NO_COUNTS = np.empty((0, 0))
 
+class LogPartition:
+    """See `backend.LogPartition`."""
 
-class Posterior:
-    """The forward pass over the `wanted` sequences: scaled where that is exact, else in logs."""
-
-    def __init__(
-        self, lattice: Lattice, allowed: Tensor | None, wanted: ndarray | None = None
-    ) -> None:
+    def __init__(self, lattice: Lattice, target: Tensor | None) -> None:
         self.offsets = offsets = lattice.offsets.numpy().copy()
-        self.transitions, self.bands = _moves(lattice)
-        self.odds = np.zeros(self.transitions.shape)
-        self.filtered = filtered = _state_scores(lattice, allowed, offsets)
-        self.arriving = arriving = np.empty(filtered.shape)
-        self.log_sums = log_sums = np.zeros(len(offsets) - 1)
-        self.in_logs: ndarray | None = None
-        if wanted is None:
-            wanted = np.ones(len(log_sums), np.bool_)
+        self.edge_shapes = lattice.start.shape, lattice.end.shape
+        self.kinds: ndarray | None = None
+        self.partial: _Posterior | None = None
+        transitions, scores = _floats(lattice.transitions), _state_scores(lattice, offsets)
+        sequences = len(offsets) - 1
+        subtracted = np.zeros(sequences)
+        if target is not None:
+            kept = _contiguous(target)
+            self.kinds, self.path = np.empty(sequences, np.int64), np.empty(len(kept), np.int64)
+            if targets.classify(
+                scores, offsets, transitions, kept, self.kinds, self.path, subtracted
+            ):
 
-        peak = scaled.find_odds(self.transitions, self.bands, self.odds)
-        if scaled.forward(
-            filtered, arriving, offsets, self.odds, peak, self.bands, wanted, log_sums
-        ):
-            self.in_logs = np.isnan(log_sums)
-            scores = _state_scores(lattice, allowed, offsets)
-            log_space.forward(
-                scores, filtered, arriving, offsets, self.transitions, self.in_logs, log_sums
-            )
-            if (log_sums == -np.inf).any():
-                raise _undecodable(int(np.argmax(log_sums == -np.inf)), -np.inf)
+                def restricted() -> ndarray:
+                    return np.where(kept, _state_scores(lattice, offsets), -np.inf)
 
-    @property
-    def log_partition(self) -> Tensor:
-        return torch.from_numpy(self.log_sums)
+                wanted = self.kinds == targets.PARTIAL
+                self.partial = _Posterior(restricted(), restricted, offsets, transitions, wanted)
+                subtracted[wanted] = self.partial.log_sums[wanted]
+        self.everything = _Posterior(
+            scores, lambda: _state_scores(lattice, offsets), offsets, transitions
+        )
+        value = self.everything.log_sums
+        if self.kinds is not None:
+            # Rounding must not take a loss below zero, and a NaN must stay one.
+            value = np.maximum(value - subtracted, 0.0) * (self.kinds != targets.UNLABELLED)
+        self.value = torch.from_numpy(value)
 
-    def expectations(
-        self, weights: Tensor, *, moves: bool = False, less: Self | None = None
-    ) -> tuple[Tensor, Tensor]:
-        marginals = np.zeros(self.filtered.shape)
-        counts = np.zeros(self.odds.shape) if moves else _NO_COUNTS
-        self.add_expectations(_floats(weights), marginals, counts)
-        if less is not None:
-            less.add_expectations(-_floats(weights), marginals, counts)
-        return torch.from_numpy(marginals), torch.from_numpy(counts)
+    def gradients(self, weights: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        factors = _floats(weights)
+        if self.kinds is not None:
+            factors[self.kinds == targets.UNLABELLED] = 0.0
+        d_moves = np.zeros(self.everything.odds.shape)
+        d_scores = self.everything.marginals(factors, d_moves)
+        if self.kinds is not None:
+            targets.subtract_paths(self.offsets, self.kinds, self.path, factors, d_scores, d_moves)
+        if self.partial is not None:
+            factors[self.kinds != targets.PARTIAL] = 0.0
+            d_scores += self.partial.marginals(-factors, d_moves)
+        d_start, d_end = (np.zeros(shape) for shape in self.edge_shapes)
+        edges.add_gradients(d_scores, self.offsets, _rows(d_start), _rows(d_end))
+        tensor = torch.from_numpy
+        return tensor(d_scores), tensor(d_moves), tensor(d_start), tensor(d_end)
 
-    def add_expectations(self, weights: ndarray, marginals: ndarray, counts: ndarray) -> None:
-        rows = self.filtered, self.arriving, self.offsets
-        if self.in_logs is not None:
-            log_weights = np.where(self.in_logs, weights, 0.0)
-            log_space.backward(*rows, self.transitions, log_weights, marginals, counts)
-            weights = np.where(self.in_logs, 0.0, weights)
-        scratch = np.empty((2, len(self.odds)))
-        banded = np.zeros(counts.shape)
-        scaled.backward(*rows, self.odds, self.bands, weights, scratch, marginals, banded)
-        if counts.size:
-            with np.errstate(invalid="ignore"):  # Infinite weights give NaN, as they should.
-                counts += (banded * self.odds)[:, self.bands[0]]
+
+def marginals(lattice: Lattice) -> Tensor:
+    posterior = _posterior(lattice, _contiguous(lattice.offsets))
+    return torch.from_numpy(posterior.marginals(np.ones(len(posterior.log_sums))))
 
 
 def best_path(lattice: Lattice) -> Tensor:
@@ -91,10 +88,11 @@ def best_paths(lattice: Lattice, n: int) -> list[list[tuple[Tensor, float]]]:
 
 
 def span_probabilities(lattice: Lattice, tags: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
-    path, firsts, stops, offsets = map(_integers, (tags, starts, ends, lattice.offsets))
+    firsts = _contiguous(starts)
     probabilities = np.empty(len(firsts))
     if not len(firsts):
         return torch.from_numpy(probabilities)
+    path, stops, offsets = _contiguous(tags), _contiguous(ends), _contiguous(lattice.offsets)
     owners = offsets[1:].searchsorted(firsts, "right")
     wanted = np.zeros(len(offsets) - 1, np.bool_)
     tag_count = lattice.scores.shape[1]
@@ -104,9 +102,7 @@ def span_probabilities(lattice: Lattice, tags: Tensor, starts: Tensor, ends: Ten
             f"expected each span to be a non-empty range of one sequence's rows, with tags from 0 "
             f"to {tag_count - 1}, but span {bad} (rows {firsts[bad]}:{stops[bad]}) is not"
         )
-    posterior = Posterior(lattice, lattice.allowed, wanted)
-    marginals = np.zeros(posterior.filtered.shape)
-    posterior.add_expectations(wanted.astype(np.float64), marginals, _NO_COUNTS)
+    posterior = _posterior(lattice, offsets, wanted)
     in_logs = posterior.in_logs
     spans.multiply_out(
         path,
@@ -115,63 +111,104 @@ def span_probabilities(lattice: Lattice, tags: Tensor, starts: Tensor, ends: Ten
         np.zeros(len(owners), np.bool_) if in_logs is None else in_logs[owners],
         posterior.filtered,
         posterior.arriving,
-        marginals,
+        posterior.marginals(wanted.astype(np.float64)),
         posterior.transitions,
         posterior.odds,
-        posterior.bands,
         probabilities,
     )
     return torch.from_numpy(probabilities)
 
 
+class _Posterior:
+    """The forward pass over the `wanted` sequences: scaled where that is exact, else in logs.
+
+    It overwrites `scores`. `remake_scores` gives them again, which is rarely needed.
+    """
+
+    def __init__(
+        self,
+        scores: ndarray,
+        remake_scores: Callable[[], ndarray],
+        offsets: ndarray,
+        transitions: ndarray,
+        wanted: ndarray | None = None,
+    ) -> None:
+        self.offsets, self.transitions, self.odds = offsets, transitions, np.empty_like(transitions)
+        self.filtered, self.arriving = scores, np.empty(scores.shape)
+        self.log_sums = log_sums = np.zeros(len(offsets) - 1)
+        self.in_logs: ndarray | None = None
+        if wanted is None:
+            wanted = log_sums == 0
+        chain = self.filtered, self.arriving, offsets, transitions
+        if scaled.forward(*chain, self.odds, wanted, log_sums):
+            self.in_logs = np.isnan(log_sums)
+            log_space.forward(remake_scores(), *chain, self.in_logs, log_sums)
+            if (log_sums == -np.inf).any():
+                raise _no_path(int(np.argmax(log_sums == -np.inf)))
+
+    def marginals(self, weights: ndarray, counts: ndarray | None = None) -> ndarray:
+        """The marginals times their sequence's weight. Adds the expected moves to `counts`."""
+        marginals = np.zeros(self.filtered.shape)
+        chain = self.filtered, self.arriving, self.offsets
+        if self.in_logs is not None:
+            log_weights = np.where(self.in_logs, weights, 0.0)
+            log_counts = np.zeros(self.odds.shape) if counts is None else counts
+            log_space.backward(*chain, self.transitions, log_weights, marginals, log_counts)
+            weights = np.where(self.in_logs, 0.0, weights)
+        scaled.backward(*chain, self.odds, weights, marginals)
+        if counts is not None:
+            scaled.count_moves(*chain, self.odds, weights, marginals, counts)
+        return marginals
+
+
+def _posterior(lattice: Lattice, offsets: ndarray, wanted: ndarray | None = None) -> _Posterior:
+    def scores() -> ndarray:
+        return _state_scores(lattice, offsets)
+
+    return _Posterior(scores(), scores, offsets, _floats(lattice.transitions), wanted)
+
+
 def _decode(lattice: Lattice) -> tuple[ndarray, ndarray, ndarray, ndarray]:
     """Best prefix scores, transitions, the packed best paths, and their scores."""
-    offsets = _integers(lattice.offsets)
-    transitions, bands = _moves(lattice)
-    best = _state_scores(lattice, lattice.allowed, offsets)
+    offsets, transitions = _contiguous(lattice.offsets), _floats(lattice.transitions)
+    best = _state_scores(lattice, offsets)
     path, scores = np.empty(len(best), np.int64), np.empty(len(offsets) - 1)
-    scratch = np.empty((len(transitions) + 1, len(transitions)))
-    failed = viterbi.decode(best, offsets, transitions, bands, scratch, path, scores)
-    if failed >= 0:
-        raise _undecodable(failed, scores[failed])
-    return best, transitions, path, scores
-
-
-def _undecodable(sequence: int, score: float) -> InputError:
-    if score == -np.inf:
-        return InputError(
-            f"Sequence {sequence} of the batch has no legal path: each way through its allowed or "
-            "target tags takes an illegal start, move or end. Check them against the constraints."
-        )
-    return InputError(
-        f"Sequence {sequence} of the batch has a score or transition that is NaN or +inf, so it "
+    failed = viterbi.decode(best, offsets, transitions, path, scores)
+    if failed < 0:
+        return best, transitions, path, scores
+    if scores[failed] == -np.inf:
+        raise _no_path(failed)
+    raise InputError(
+        f"Sequence {failed} of the batch has a score or transition that is NaN or +inf, so it "
         "has no best path. Training may have diverged: try a lower learning rate."
     )
 
 
-def _state_scores(lattice: Lattice, allowed: Tensor | None, offsets: ndarray) -> ndarray:
+def _no_path(sequence: int) -> InputError:
+    return InputError(
+        f"Sequence {sequence} of the batch has no legal path: each way through its allowed or "
+        "target tags takes an illegal start, move or end. Check them against the constraints."
+    )
+
+
+def _state_scores(lattice: Lattice, offsets: ndarray) -> ndarray:
     """A copy of the scores for the kernels to overwrite, with start, end and `allowed` in it."""
     scores = _floats(lattice.scores)
-    tags = scores.shape[1]
-    start, end = _floats(lattice.start).reshape(-1, tags), _floats(lattice.end).reshape(-1, tags)
-    layout.add_edges(scores, offsets, start, end)
-    if allowed is not None:
-        np.putmask(scores, ~allowed.numpy(force=True), -np.inf)
+    edges.add_to_scores(scores, offsets, _rows(_floats(lattice.start)), _rows(_floats(lattice.end)))
+    if lattice.allowed is not None:
+        np.putmask(scores, ~_contiguous(lattice.allowed), -np.inf)
     return scores
 
 
-def _moves(lattice: Lattice) -> tuple[ndarray, ndarray]:
-    transitions = _floats(lattice.transitions)
-    bands = np.empty((3, len(transitions)), np.uint64)
-    layout.find_bands(transitions, bands)
-    return transitions, bands
+def _rows(edge: ndarray) -> ndarray:
+    return edge[None] if edge.ndim == 1 else edge
 
 
 def _floats(tensor: Tensor) -> ndarray:
     if tensor.dtype == torch.bfloat16:  # NumPy has no such type.
         tensor = tensor.detach().float()
-    return tensor.numpy(force=True).astype(np.float64, order="C")
+    return tensor.numpy(force=True).astype(np.float64, "C")
 
 
-def _integers(tensor: Tensor) -> ndarray:
+def _contiguous(tensor: Tensor) -> ndarray:
     return np.ascontiguousarray(tensor.numpy(force=True))

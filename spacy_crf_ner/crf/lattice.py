@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from spacy_crf_ner.crf.backend import Backend, backend_for
 from spacy_crf_ner.errors import InputError
@@ -45,9 +44,9 @@ class Lattice:
         tokens, tags = shape
         if self.offsets.dtype != torch.int64 or self.offsets.ndim != 1 or not self.offsets.is_cpu:
             raise InputError(f"expected offsets as int64 on the CPU, got {_kind(self.offsets)}")
-        rows = self.offsets.numpy()
-        if not len(rows) or rows[0] or rows[-1] != tokens or (rows[1:] < rows[:-1]).any():
-            raise InputError(f"expected offsets that rise from 0 to {tokens}, got {rows}")
+        rows = self.offsets.tolist()
+        if not rows or rows[0] or rows[-1] != tokens or rows != sorted(rows):
+            raise InputError(f"expected offsets that rise from 0 to {tokens}, got {self.offsets}")
         _expect("transitions", self.transitions, None, (tags, tags))
         _expect("start", self.start, None, (tags,), (len(rows) - 1, tags))
         _expect("end", self.end, None, (tags,), (len(rows) - 1, tags))
@@ -64,28 +63,24 @@ class Lattice:
         Differentiable. A target that rules nothing out gives a loss and a gradient of exactly 0.
         """
         _expect("target", target, torch.bool, self.scores.shape)
-        if self.allowed is not None:
-            target = target & self.allowed.to(target.device)
         return _LogPartition.apply(
             self, target, self.scores, self.transitions, self.start, self.end
         )
 
     def marginals(self) -> Tensor:
         """[tokens, tags]: the probability of each tag at each token. Carries no gradient."""
-        posterior = self._backend.Posterior(self, self.allowed)
-        marginals, _ = posterior.expectations(torch.ones_like(posterior.log_partition))
-        return self._result(marginals)
+        return self._result(self._backend.marginals(self))
 
     def best_path(self) -> Tensor:
         """[tokens] int64: each sequence's best path. Ties go to the lowest tag, from the end."""
-        return self._backend.best_path(self).to(self.scores.device)
+        return _move(self._backend.best_path(self), self.scores.device)
 
     def best_paths(self, n: int) -> list[list[ScoredPath]]:
         """Each sequence's `n` best paths, `best_path` first; fewer where fewer are legal."""
         if n < 1:
             raise InputError(f"expected a number of paths of at least 1, got {n}")
         return [
-            [ScoredPath(tags.to(self.scores.device), score) for tags, score in paths]
+            [ScoredPath(_move(tags, self.scores.device), score) for tags, score in paths]
             for paths in self._backend.best_paths(self, n)
         ]
 
@@ -101,15 +96,15 @@ class Lattice:
         probabilities = self._backend.span_probabilities(self, tags, starts, ends)
         if self.scores.is_mps:  # Apple's GPUs have no float64.
             probabilities = probabilities.float()
-        return probabilities.to(self.scores.device)
+        return _move(probabilities, self.scores.device)
 
     @property
     def _backend(self) -> Backend:
         return backend_for(self.scores)
 
     def _result(self, values: Tensor) -> Tensor:
-        dtype = torch.promote_types(self.scores.dtype, torch.float32)
-        return values.to(dtype).to(self.scores.device)
+        double = torch.float64 in (self.scores.dtype, self.transitions.dtype)
+        return _move(values.double() if double else values.float(), self.scores.device)
 
 
 class _LogPartition(torch.autograd.Function):
@@ -120,34 +115,24 @@ class _LogPartition(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, lattice: Lattice, target: Tensor | None, *inputs: Tensor) -> Tensor:
-        ctx.offsets = lattice.offsets.clone()
-        ctx.kinds = [(tensor.ndim, tensor.dtype, tensor.device) for tensor in inputs]
-        ctx.everything = lattice._backend.Posterior(lattice, lattice.allowed)
-        ctx.target = None
-        value = ctx.everything.log_partition
-        if target is not None:
-            ctx.target = lattice._backend.Posterior(lattice, target)
-            value = (value - ctx.target.log_partition).relu()  # Rounding can dip below zero.
-            ctx.satisfied = value == 0
-        return lattice._result(value.clone())
+        ctx.kinds = [(tensor.dtype, tensor.device) for tensor in inputs]
+        ctx.log_partition = lattice._backend.LogPartition(lattice, target)
+        return lattice._result(ctx.log_partition.value.clone())
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, weights: Tensor) -> tuple[Tensor | None, ...]:
-        weights = weights.to(ctx.everything.log_partition.device)
-        if ctx.target is not None:
-            weights = weights.masked_fill(ctx.satisfied, 0)
-        d_scores, d_transitions = ctx.everything.expectations(weights, moves=True, less=ctx.target)
+        if torch.is_grad_enabled():
+            raise InputError("The CRF has no second derivative: call it without create_graph=True.")
+        ctx.saved_tensors  # noqa: B018  Raises torch's own error if the graph has been freed.
+        pairs = zip(ctx.log_partition.gradients(weights), ctx.kinds, strict=True)
+        # Torch frees only saved tensors. Without this, `total += loss` would keep every batch.
+        if not torch._C._autograd._get_current_graph_task_keep_graph():
+            del ctx.log_partition
+        return None, None, *(_move(value.type(dtype), device) for value, (dtype, device) in pairs)
 
-        offsets = ctx.offsets
-        filled = (offsets[1:] > offsets[:-1]).nonzero()[:, 0]
-        gradients = [d_scores, d_transitions]
-        for rows, (ndim, _, _) in zip((offsets[:-1], offsets[1:] - 1), ctx.kinds[2:], strict=True):
-            edge = d_scores.new_zeros(len(rows), d_scores.shape[1])
-            edge[filled] = d_scores[rows[filled]]
-            gradients.append(edge.sum(0) if ndim == 1 else edge)
-        pairs = zip(gradients, ctx.kinds, strict=True)
-        return None, None, *(value.to(dtype).to(device) for value, (_, dtype, device) in pairs)
+
+def _move(tensor: Tensor, device: torch.device) -> Tensor:
+    return tensor if tensor.device == device else tensor.to(device)  # Even an idle `to` is slow.
 
 
 def _expect(name: str, tensor: Tensor, dtype: torch.dtype | None, *shapes: tuple[int, ...]) -> None:

@@ -4,7 +4,7 @@
     filtered[t, j] = arriving[t, j] + scores[t, j], shifted to sum to 1 as probabilities
     P(i at t - 1 | j at t) = exp(filtered[t - 1, i] + transitions[i, j] - arriving[t, j])
 
-This costs one `exp` per legal move, and is right at any magnitude. Columns are in tag order.
+This costs one `exp` per legal move, and is right at any magnitude.
 """
 
 import math
@@ -77,7 +77,7 @@ def backward(
     marginals: ndarray,
     counts: ndarray,
 ) -> None:
-    """Add the weighted marginals to `marginals`, and the moves to `counts` unless it is empty."""
+    """Add the weighted marginals to `marginals`, and the weighted expected moves to `counts`."""
     tags = filtered.shape[1]
     current, earlier = np.empty(tags), np.empty(tags)
     for sequence in range(offsets.shape[0] - 1):
@@ -98,6 +98,5 @@ def backward(
                     if reach != -np.inf:
                         move = current[tag] * math.exp(reach - arriving[row, tag])
                         earlier[source] += move
-                        if counts.shape[0]:
-                            counts[source, tag] += move
+                        counts[source, tag] += move
             current, earlier = earlier, current

@@ -41,7 +41,6 @@ def multiply_out(
     marginals: ndarray,
     transitions: ndarray,
     odds: ndarray,
-    bands: ndarray,
     probabilities: ndarray,
 ) -> None:
     """P(span) = P(its last tag) * the product of P(tag at t - 1 | tag at t) over its moves.
@@ -57,6 +56,6 @@ def multiply_out(
             if in_logs[span]:
                 value *= math.exp(mass + transitions[source, tag] - arriving[row, tag])
             else:
-                value *= mass * odds[source, bands[0, tag]] / arriving[row, bands[0, tag]]
+                value *= mass * odds[source, tag] / arriving[row, tag]
             row -= 1
         probabilities[span] = 1.0 if value > 1.0 else value  # Rounding can pass 1.

@@ -11,6 +11,7 @@ import heapq
 import numpy as np
 from numpy import ndarray
 
+from spacy_crf_ner.crf.tiles import WIDTH, cut, max_sum
 from spacy_crf_ner.jit import kernel
 
 
@@ -19,22 +20,19 @@ def decode(
     best: ndarray,
     offsets: ndarray,
     transitions: ndarray,
-    bands: ndarray,
-    scratch: ndarray,
     path: ndarray,
     path_scores: ndarray,
 ) -> int:
     """Turn the scores in `best` into best prefix scores, and fill `path` and `path_scores`.
 
     Stops at the first sequence whose score is not finite and returns it; otherwise returns -1.
-    `scratch` is [tags + 1, tags].
     """
     tags = best.shape[1]
-    moves, arriving = scratch, scratch[tags]
+    moves, live = cut(transitions, -np.inf)
+    arriving = np.empty(tags + WIDTH, np.float64)
     broken_moves = False
     for source in range(tags):
         for tag in range(tags):
-            moves[source, bands[0, tag]] = transitions[source, tag]
             broken_moves |= not transitions[source, tag] < np.inf
     for sequence in range(offsets.shape[0] - 1):
         first, last = offsets[sequence], offsets[sequence + 1] - 1
@@ -44,15 +42,9 @@ def decode(
         broken = broken_moves
         for row in range(first, last + 1):
             if row > first:
-                for column in range(tags):
-                    arriving[column] = -np.inf
-                for source in range(tags):
-                    prefix = best[row - 1, source]
-                    for column in range(bands[1, source], bands[2, source]):
-                        score = prefix + moves[source, column]
-                        arriving[column] = score if score > arriving[column] else arriving[column]
+                max_sum(best[row - 1], moves, live, arriving)
                 for tag in range(tags):
-                    best[row, tag] += arriving[bands[0, tag]]
+                    best[row, tag] += arriving[tag]
             for tag in range(tags):
                 broken |= not best[row, tag] < np.inf
         winner = 0

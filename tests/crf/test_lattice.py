@@ -1,6 +1,7 @@
 """Every answer of the lattice against enumeration of all paths."""
 
 import math
+import weakref
 from dataclasses import replace
 from itertools import pairwise, product
 
@@ -162,9 +163,9 @@ def span_probability(lattice, first=2, stop=4, tag=0):
 
 
 def test_ties_go_to_the_lowest_tag():
-    transitions = torch.zeros(3, 3)
-    transitions[2, 0] = -math.inf  # Moves tag 0 to the kernels' last column.
-    assert flat_lattice(transitions=transitions).best_path().tolist() == [0] * 5
+    assert flat_lattice().best_path().tolist() == [0] * 5
+    no_repeats = torch.zeros(3, 3).fill_diagonal_(-math.inf)
+    assert flat_lattice(transitions=no_repeats).best_path().tolist() == [1, 0, 0, 1, 0]
 
 
 @pytest.mark.parametrize(
@@ -238,3 +239,22 @@ def test_malformed_input_is_refused(name, value):
 def test_malformed_span_is_refused(span):
     with pytest.raises(InputError, match="span 0"):
         span_probability(flat_lattice(), *span)
+
+
+def test_backward_frees_the_forward_pass_unless_the_graph_is_kept():
+    scores = torch.zeros(5, 3, requires_grad=True)
+    log_partition = flat_lattice(scores=scores).log_partition()
+    forward_pass = weakref.ref(log_partition.grad_fn.log_partition)
+    log_partition.sum().backward(retain_graph=True)
+    log_partition.sum().backward()
+    assert_close(scores.grad, torch.full((5, 3), 2 / 3))
+    assert forward_pass() is None
+    with pytest.raises(RuntimeError, match="second time"):
+        log_partition.sum().backward()
+
+
+def test_second_derivative_is_refused():
+    scores = torch.zeros(5, 3, requires_grad=True)
+    total = flat_lattice(scores=scores).log_partition().sum()
+    with pytest.raises(InputError, match="second derivative"):
+        torch.autograd.grad(total, scores, create_graph=True)
