@@ -8,7 +8,12 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from spacy_crf_ner.corpora.source import Source
-from spacy_crf_ner.corpora.tables import SEPARATOR_NAMES, chosen_column, named_column
+from spacy_crf_ner.corpora.tables import (
+    SEPARATOR_NAMES,
+    chosen_column,
+    drop_blank_end,
+    named_column,
+)
 from spacy_crf_ner.corpora.tagged import PLACEHOLDERS
 from spacy_crf_ner.tags import parse_tag
 
@@ -36,9 +41,7 @@ class Splitter:
                     fields = next(csv.reader([line], strict=True, **options))  # type: ignore[arg-type]
                 except csv.Error:
                     pass  # A quote that is never closed is itself the token.
-        while fields and not fields[-1].strip():
-            fields.pop()
-        return fields
+        return drop_blank_end(fields)
 
 
 @dataclass(frozen=True)

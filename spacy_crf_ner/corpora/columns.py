@@ -7,9 +7,9 @@ from functools import partial
 from spacy_crf_ner.corpora.column_layout import COMMENT, Layout, find_layout
 from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.source import MAX_CHARACTERS, Source, excerpt
+from spacy_crf_ner.corpora.tables import MAX_TITLE_LINES
 from spacy_crf_ner.corpora.tagged import Sentence, read_tagged
 
-MAX_TITLE_LINES = 10
 _TEXT_COMMENT = re.compile(r"# ?text ?= ?(.*)")
 
 

@@ -1,13 +1,15 @@
 """Records to reference Docs, in memory and on disk."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, pairwise
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import cast
 
 import numpy
 from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH, ORTH, SPACY
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
+from thinc.types import Ints2d
 
 from spacy_crf_ner.atomic import replacing
 from spacy_crf_ner.corpora.record import Record
@@ -48,7 +50,7 @@ def to_doc(record: Record, nlp: Language, summary: Summary | None = None) -> Doc
         tags[first:stop, 0] = _INSIDE
         tags[first:stop, 1] = doc.vocab.strings.add(label)
         tags[first, 0] = _BEGIN
-    doc.from_array([ENT_IOB, ENT_TYPE], tags)
+    doc.from_array([ENT_IOB, ENT_TYPE], cast(Ints2d, tags))
     doc.cats = dict(record.categories)
     return doc
 
@@ -71,7 +73,7 @@ def write_docs(
     check_replaceable(path, folder=True)
     with replacing(path) as temporary:
         temporary.mkdir(exist_ok=True)
-        for number, shard in zip(count(), _shards(iter(records), nlp, summary)):
+        for number, shard in enumerate(_shards(iter(records), nlp, summary)):
             shard.to_disk(temporary / f"shard-{number:05}.spacy")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 UNSPACED_LANGUAGES = ("zh", "ja", "th")
-_LATIN = re.compile(r"[0-9A-Za-zÀ-ÖØ-öø-ɏ]")
+_LATIN = re.compile(r"[0-9A-Za-zÀ-ÖØ-öø-ɏ]{2}")
 
 
 def join_tokens(tokens: Sequence[str], lang: str) -> tuple[str, Sequence[int]]:
@@ -22,7 +22,7 @@ def join_tokens(tokens: Sequence[str], lang: str) -> tuple[str, Sequence[int]]:
     for before, after in pairwise(words):
         left, right = tokens[before], tokens[after]
         if unspaced:
-            spaced = len(left) + len(right) > 2 and _LATIN.match(left[-1]) and _LATIN.match(right)
+            spaced = len(left) + len(right) > 2 and bool(_LATIN.fullmatch(left[-1] + right[0]))
         else:
             spaced = not (left[-1].isspace() or right[0].isspace())
         if spaced:

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
-from spacy_crf_ner.corpora import columns, docbin
+from spacy_crf_ner.corpora import columns, docbin, json_records, labelled, marks, slash, slots
+from spacy_crf_ner.corpora.classes import CLASS_FILES
 from spacy_crf_ner.corpora.cleaning import clean
-from spacy_crf_ner.corpora.options import ReadOptions
-from spacy_crf_ner.corpora.record import Record
+from spacy_crf_ner.corpora.options import FORMATS, ReadOptions
+from spacy_crf_ner.corpora.record import Place, Record
 from spacy_crf_ner.corpora.source import Source
 from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.errors import InputError
@@ -15,7 +16,16 @@ from spacy_crf_ner.errors import InputError
 __all__ = ["ReadOptions", "read_corpus"]
 
 # Each module has `recognises(source)` and `read(source)`. The most distinctive are asked first.
-READERS: dict[str, ModuleType] = {"spacy": docbin, "columns": columns}
+READERS: dict[str, ModuleType] = {
+    "spacy": docbin,
+    "slots": slots,
+    "json": json_records,
+    "marks": marks,
+    "slash": slash,
+    "columns": columns,
+    "labelled": labelled,
+}
+_NOT_CORPORA = ("readme", "license", "licence", *CLASS_FILES)
 
 
 def read_corpus(
@@ -30,27 +40,69 @@ def read_corpus(
     `InputError`.
     """
     options, summary = options or ReadOptions(), summary or Summary()
-    files = [file for path in paths for file in _list_files(Path(path))]
+    files = [file for path in paths for file in _list_files(Path(path), summary)]
+    documents_before = summary.documents
+    seen_labels: set[str] = set()
     for path in files:
         source = Source(path, lang, options, summary)
         name = options.format or _recognise(source)
         summary.found("format", name)
+        if name != "spacy":
+            summary.found("encoding", source.encoding)
         for raw in READERS[name].read(source):
+            if options.labels is not None:
+                seen_labels.update(raw.categories, (span.label for span in raw.spans))
             if record := clean(raw, source):
                 summary.count(record)
                 yield record
+    if options.labels is not None and seen_labels:
+        _check_labels(set(options.labels), seen_labels, summary)
+    if summary.documents == documents_before:
+        raise InputError(f"{', '.join(map(str, files))}: there is no record to read.\n{summary}")
 
 
-def _list_files(path: Path) -> list[Path]:
+def _check_labels(listed: set[str], seen: set[str], summary: Summary) -> None:
+    if listed.isdisjoint(seen):
+        raise InputError(
+            f"--labels lists none of the corpus's labels, which are {', '.join(sorted(seen)[:50])}."
+        )
+    if missing := listed - seen:
+        summary.found("labels", f"not in the corpus: {', '.join(sorted(missing))}")
+
+
+def _list_files(path: Path, summary: Summary) -> list[Path]:
+    """A folder stands for its `.spacy` and `seq.in` files or, having none, for all its files."""
     if path.is_file():
         return [path]
-    if not path.exists():
-        raise InputError(f"{path}: there is no such file or folder.")
-    return sorted(path.rglob("*.spacy"))
+    if not path.is_dir():
+        cause = "a corpus is read more than once, so save it to a file"
+        raise InputError(
+            f"{path}: {cause if path.exists() else 'there is no such file or folder'}."
+        )
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        if file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and not file.name.lower().startswith(_NOT_CORPORA)
+    ]
+    if not files:
+        raise InputError(f"{path}: this folder holds no corpus files.")
+    chosen = [file for file in files if file.suffix == ".spacy" or file.name == slots.WORDS]
+    for file in files:
+        if chosen and file.suffix != ".spacy" and file.name not in slots.FILES:
+            summary.notice("files beside .spacy or seq.in files, not read", Place(str(file), 1))
+    return chosen or files
 
 
 def _recognise(source: Source) -> str:
     for name, reader in READERS.items():
         if reader.recognises(source):
             return name
-    raise source.error(1, "the format is not recognised. Name it with --format.")
+    if not any(line.strip() for line in source.sample):
+        raise source.error(1, "this file is empty.")
+    raise source.error(
+        1,
+        f"this is none of the known formats ({', '.join(FORMATS)}). If it is one, say which with "
+        "--format, and where its labels are with --columns. Numbered tags need --tag-names.",
+    )

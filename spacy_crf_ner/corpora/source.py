@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
@@ -36,10 +36,11 @@ class Source:
         # Stretches of ASCII tell no encoding from another, and may fill the start of a file.
         blocks = self._byte_blocks()
         telling = chain(islice(blocks, 1), (block for block in blocks if not block.isascii()))
+        sample = b"".join(islice(telling, 3))
         found = chardet.detect(
-            b"".join(islice(telling, 3)),
+            sample,
             encoding_era=chardet.EncodingEra.MODERN_WEB,
-            prefer_superset=True,
+            prefer_superset=not sample.isascii(),
             compat_names=False,
         )["encoding"]
         if found is None:
@@ -94,6 +95,12 @@ class Source:
                 number, unfinished, size = number + len(rest), rest[-1:], len(rest[-1])
         if size:
             yield number, "".join(unfinished)
+
+    def rehearsal(self) -> "Source":
+        """The same file for a first look, whose repairs are not reported twice."""
+        twin = replace(self, summary=Summary())
+        twin.encoding = self.encoding
+        return twin
 
     def check_size(self, size: int, line: int, what: str) -> None:
         if size > MAX_CHARACTERS:

@@ -1,10 +1,12 @@
-"""What tables of tokens and tables of texts share: their headers, and `--columns`."""
+"""What tables and JSON objects share: usual names, `--columns`, and the marks of spreadsheets."""
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from spacy_crf_ner.corpora.source import Source, excerpt
 
+MAX_TITLE_LINES = 10
 SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 USUAL_NAMES = {
     "token": ("token", "tokens", "word", "words", "form", "char", "character", "text"),
@@ -14,17 +16,50 @@ USUAL_NAMES = {
         *("text", "sentence", "utterance", "content", "review", "query", "question", "tweet"),
         *("message", "comment", "document", "body", "data", "title", "headline"),
     ),
+    "spans": ("spans", "entities", "ents", "label", "labels", "annotations", "ner", "entitylist"),
     "label": (
-        *("label", "labels", "category", "categories", "class", "intent", "sentiment", "topic"),
+        *(
+            "labeltext",
+            "labelname",
+            "accept",
+            "label",
+            "labels",
+            "category",
+            "categories",
+            "class",
+            "intent",
+            "sentiment",
+            "topic",
+        ),
         *("target", "cats"),
     ),
 }
 
 
 def named_column(names: Sequence[str], role: str) -> int | None:
-    """The column whose name is a usual one for the role, in any case or punctuation."""
-    plain = [re.sub(r"[\W_]", "", name).lower() for name in names]
-    return next((plain.index(name) for name in USUAL_NAMES[role] if name in plain), None)
+    return next(iter(named_columns(tuple(names), role)), None)
+
+
+@lru_cache(maxsize=256)
+def named_columns(names: tuple[str, ...], role: str) -> list[int]:
+    """The columns with a usual name for the role, in any case or punctuation, likeliest first."""
+    plain = [re.sub(r"[\W_]", "", name).lower() if len(name) < 40 else "" for name in names]
+    return [plain.index(name) for name in USUAL_NAMES[role] if name in plain]
+
+
+def drop_blank_end(fields: list[str]) -> list[str]:
+    while fields and not fields[-1].strip():
+        fields.pop()
+    return fields
+
+
+def unwrap_cell(line: str) -> str:
+    """A line without the blanks round it, or the quotes that a one-column sheet put round it."""
+    line = line.strip()
+    inner = line[1:-1]
+    if len(line) > 1 and line[0] == line[-1] == '"' and '"' not in inner.replace('""', ""):
+        return inner.replace('""', '"').strip()
+    return line
 
 
 def chosen_column(source: Source, role: str, header: Sequence[str], width: int) -> int | None:

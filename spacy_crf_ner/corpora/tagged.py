@@ -1,14 +1,13 @@
 """Tokens with one tag each, from any format, to records."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 from spacy_crf_ner.corpora.joining import concatenate, join_tokens, locate_tokens
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.corpora.source import Source, excerpt
-from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.tags import UNNAMED_LABEL, Scheme, detect_scheme, parse_tag, tags_to_spans
 
 PLACEHOLDERS = frozenset(("-", "_"))
@@ -42,8 +41,7 @@ def read_tagged(
     source: Source, sentences: Callable[[Source], Iterator[Sentence]]
 ) -> Iterator[Record]:
     """Records from a format's sentences, which are sampled first to learn the file's habits."""
-    rehearsal = replace(source, summary=Summary())
-    rehearsal.encoding = source.encoding
+    rehearsal = source.rehearsal()
     habits = _learn_habits(rehearsal, sentences(rehearsal))
     source.summary.found("scheme", habits.scheme.name)
     for sentence in sentences(source):
@@ -99,7 +97,8 @@ def _to_record(source: Source, sentence: Sentence, habits: Habits) -> Record:
                 raise source.error(
                     line, f"{excerpt(tags[span.start])} is not a {habits.scheme.name} tag. Mend it."
                 )
-            source.repair(line, f"entity that is not well-formed {habits.scheme.name}", "kept")
+            end = "opening" if habits.scheme.opens and not span.opened else "closing"
+            source.repair(line, f"{habits.scheme.name} entity without its {end} tag", "kept")
         if span.label == UNNAMED_LABEL and len(tags[span.start]) == 1:
             source.notice(line, f"entities tagged without a label, named {UNNAMED_LABEL}")
         spans.append(Span(starts[span.start], starts[last] + len(tokens[last]), span.label))

@@ -1,0 +1,160 @@
+"""JSON and JSON lines: texts with spans or classes, or tokens with tags."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from spacy_crf_ner.corpora import label_studio
+from spacy_crf_ner.corpora.classes import read_classified
+from spacy_crf_ner.corpora.json_spans import holds_spans, read_spans
+from spacy_crf_ner.corpora.json_stream import JsonStream
+from spacy_crf_ner.corpora.record import Record, Span
+from spacy_crf_ner.corpora.source import Source, excerpt
+from spacy_crf_ner.corpora.tables import named_columns
+from spacy_crf_ner.corpora.tagged import Sentence, read_tagged
+from spacy_crf_ner.tags import parse_tag
+
+_JSON_START = re.compile(r'\{\s*"[^"]*"\s*:|\[\s*(?:\{\s*"|\[\s*"|"[^\n]*",\s*[\[{])')
+_MAX_WRAPPERS = 3
+# Prodigy's yes-or-no view confirms the spans it shows, and says nothing of the other text.
+_BINARY_VIEW = "ner"
+
+Item = dict[str, Any]
+
+
+def recognises(source: Source) -> bool:
+    start = next(source.blocks()).lstrip()
+    by_name = source.path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    return bool(_JSON_START.match(start)) or (by_name and start.startswith(("{", "[")))
+
+
+def read(source: Source) -> Iterator[Record]:
+    first = next(_items(source.rehearsal()), None)
+    if first and _tokens_and_tags(source, first[1]):
+        return read_classified(source, lambda source: read_tagged(source, _sentences))
+    return read_classified(source, _records)
+
+
+def _items(source: Source) -> Iterator[tuple[int, Item]]:
+    for line, value in JsonStream(source):
+        for item in _unwrap(source, line, value, _MAX_WRAPPERS):
+            if item.get("answer") in ("reject", "ignore"):
+                source.notice(line, "records that are rejected or ignored, left out")
+            else:
+                yield line, item
+
+
+def _unwrap(source: Source, line: int, value: Any, depth: int) -> Iterator[Item]:
+    """The records in a value, which may wrap a list of them as `{"examples": [...]}` does."""
+    match value:
+        case None:
+            source.repair(line, "null in place of a record", "left out")
+        case [str(text), dict(annotations)]:
+            yield {**annotations, "text": text}
+        case [str(text), list(spans)]:
+            yield {"text": text, "spans": spans}
+        case dict() if label_studio.is_task(value):
+            if flat := label_studio.flatten(source, line, value):
+                yield flat
+        case dict():
+            inner = [] if _is_record(source, value) or not depth else _wrapped(value)
+            for item in inner:
+                yield from _unwrap(source, line, item, depth - 1)
+            if not inner:
+                yield value
+        case _:
+            raise source.error(line, f"{excerpt(value)} is not a record with a text and labels.")
+
+
+def _is_record(source: Source, item: Item) -> bool:
+    has_text = any(isinstance(value, str) for value in _values(source, item, "text"))
+    return has_text or bool(_tokens_and_tags(source, item))
+
+
+def _wrapped(item: Item) -> list[Any]:
+    lists = [value for value in item.values() if isinstance(value, list) and holds_spans(value)]
+    if len(lists) > 1:
+        return []
+    only = [value for value in item.values() if isinstance(value, dict) and len(item) == 1]
+    return lists[0] if lists else only
+
+
+def _values(source: Source, item: Item, role: str) -> list[Any]:
+    """The values under the keys that may play a role, the likeliest first."""
+    if key := source.options.columns.get(role):
+        return [] if item.get(key) is None else [item[key]]
+    values = list(item.values())
+    return [values[at] for at in named_columns(tuple(item), role) if values[at] is not None]
+
+
+def _records(source: Source) -> Iterator[Record]:
+    unlabelled: tuple[int, Item] | None = None
+    labelled = False
+    for line, item in _items(source):
+        text = next((text for text in _values(source, item, "text") if isinstance(text, str)), None)
+        if text is None:
+            raise source.error(
+                line, f"no text among the keys {excerpt(list(item))}. Give --columns text=KEY."
+            )
+        lists = [
+            value for value in _values(source, item, "spans") if isinstance(value, list | dict)
+        ]
+        listed = next(filter(holds_spans, lists), [])
+        spans: tuple[Span, ...] = tuple(read_spans(source, line, text, listed))
+        categories = _categories(source, line, item)
+        has_span_list = bool(spans) or [] in lists
+        is_partial = item.get("_view_id") == _BINARY_VIEW or (categories and not has_span_list)
+        labelled = labelled or has_span_list or bool(categories) or "answer" in item
+        unlabelled = unlabelled or (line, item)
+        unknown = ((0, len(text)),) if is_partial else ()
+        yield Record(text, spans, categories, unknown, source.place(line))
+    if unlabelled and not labelled:
+        raise source.error(
+            unlabelled[0],
+            f"no labels among the keys {excerpt(list(unlabelled[1]))}. "
+            "Give --columns spans=KEY or --columns label=KEY.",
+        )
+
+
+def _categories(source: Source, line: int, item: Item, tags: Any = None) -> dict[str, float]:
+    for value in _values(source, item, "label"):
+        if holds_spans(value) or value is tags or value in ([], {}, ""):
+            continue
+        if not isinstance(value, dict):
+            names = value if isinstance(value, list) else [value]
+            return {str(name).strip(): 1.0 for name in names}
+        if not all(isinstance(score, int | float) and 0 <= score <= 1 for score in value.values()):
+            raise source.error(line, f"the scores in {excerpt(value)} must lie from 0 to 1.")
+        return {name: float(score) for name, score in value.items()}
+    return {}
+
+
+def _tokens_and_tags(source: Source, item: Item) -> tuple[list[Any], list[Any]] | None:
+    lists = {
+        role: [
+            value
+            for value in _values(source, item, role)
+            if isinstance(value, list) and not holds_spans(value)
+        ]
+        for role in ("token", "tag")
+    }
+    if not (lists["token"] and lists["tag"]):
+        return None
+    tokens, tags = lists["token"][0], lists["tag"][0]
+    are_classes = len(tags) != len(tokens) and not any(parse_tag(str(tag)) for tag in tags)
+    return None if are_classes and "text" in item else (tokens, tags)
+
+
+def _sentences(source: Source) -> Iterator[Sentence]:
+    for line, item in _items(source):
+        tokens, tags = _tokens_and_tags(source, item) or ([""], [])
+        if len(tokens) != len(tags):
+            raise source.error(line, "this record needs a list of tokens and as many tags.")
+        texts = (text for text in _values(source, item, "text") if isinstance(text, str))
+        yield Sentence(
+            line,
+            tokens=["" if token is None else str(token) for token in tokens],
+            tags=[str(tag).strip() or "-" for tag in tags],
+            text=next(texts, None) if "text" in (*item, *source.options.columns) else None,
+            categories=_categories(source, line, item, tags),
+        )

@@ -1,0 +1,189 @@
+"""Working out where the text and the class stand in a table of labelled texts."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import mean
+
+from spacy_crf_ner.corpora.source import MAX_CHARACTERS, Source
+from spacy_crf_ner.corpora.tables import (
+    MAX_TITLE_LINES,
+    SEPARATOR_NAMES,
+    chosen_column,
+    drop_blank_end,
+    named_column,
+)
+from spacy_crf_ner.errors import InputError
+
+FASTTEXT_PREFIX = "__label__"
+_TAG_SEQUENCE = re.compile(r"\bO\W+(?:O\b|B[-_])")
+_SPREADSHEET_QUOTES = re.compile(r'(?:^|\t)"(?:[^"\t]*(?:""|,|$))|"\t"')
+
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns count from 0. The records start at `first_line`."""
+
+    separator: str
+    quoted: bool
+    width: int
+    header: list[str]
+    first_line: int
+    text: int
+    label: int
+
+    def __str__(self) -> str:
+        separators = SEPARATOR_NAMES[self.separator]
+        return f"separated by {separators}, text={self.text + 1},label={self.label + 1}"
+
+
+def split_rows(
+    source: Source, lines: Iterable[tuple[int, str]], separator: str, quoted: bool
+) -> Iterator[Row]:
+    """Each row that is not blank, with the line it starts on. `lines` are numbered from 1."""
+    if not quoted:
+        for number, line in lines:
+            fields = line.split(maxsplit=1) if separator == " " else line.split(separator)
+            if drop_blank_end(fields):
+                yield number, fields
+        return
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
+    texts = (line.rstrip(" \t") + "\n" for _, line in lines)
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
+    number = 1
+    try:
+        for fields in reader:
+            if drop_blank_end(fields):
+                yield number, fields
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise source.error(
+            number, f'the quoting is broken ({error}). Close the quote, and write "" for one in it.'
+        ) from None
+
+
+def find_table(source: Source) -> Table | None:
+    """The layout of the file's first lines, or None if they do not look like labelled texts."""
+    for separator in SEPARATOR_NAMES:
+        quoted = separator != " " and (separator != "\t" or _has_quoted_tabs(source))
+        rows: list[Row] = []
+        # The sample may end inside a quote. Broken quoting is reported when the file is read.
+        with suppress(InputError):
+            rows.extend(split_rows(source, enumerate(source.sample, 1), separator, quoted))
+        if table := _try_rows(source, rows, separator, quoted):
+            return table
+    return None
+
+
+def _has_quoted_tabs(source: Source) -> bool:
+    """Between tabs a quote is text, unless the quotes are as a spreadsheet writes them."""
+    if not any(map(_SPREADSHEET_QUOTES.search, source.sample)):
+        return False
+    try:
+        rows = list(split_rows(source, enumerate(source.sample, 1), "\t", quoted=True))
+    except InputError:
+        return False
+    return not any("\n" in field and "\t" in field for _, fields in rows for field in fields)
+
+
+def _try_rows(source: Source, rows: list[Row], separator: str, quoted: bool) -> Table | None:
+    header: list[str] = []
+    for at, (_, fields) in enumerate(rows[:MAX_TITLE_LINES]):
+        if _names_columns(source, fields):
+            header, rows = [field.strip() for field in fields], rows[at + 1 :]
+            break
+    widths = Counter(len(fields) for _, fields in rows if len(fields) > 1)
+    if not widths or widths.total() < (0.5 if len(rows) < 20 else 0.9) * len(rows):
+        return None
+    width = max(widths, key=lambda width: (widths[width], -width))
+    if header and len(header) in widths:
+        width = len(header)
+    first_line = rows[0][0] if header else 0
+    rows = [row for row in rows if len(row[1]) == width]
+    if not header and _is_unusual_header(rows):
+        header, rows = [field.strip() for field in rows[0][1]], rows[1:]
+    columns = [[fields[at].strip() for _, fields in rows] for at in range(width)]
+
+    text, label = (_given_column(source, role, header, width) for role in ("text", "label"))
+    certain = label is not None or source.options.format is not None
+    if separator == " " and text is None and label is None:
+        text, label = 1, 0
+    if text is None:
+        others = [at for at in range(width) if at != label]
+        text = max(
+            others, key=lambda at: (len(set(columns[at])) / len(rows) > 0.8, _size(columns[at]))
+        )
+    if label is None:
+        others = [at for at in range(width) if at != text]
+        repeating = [at for at in others if _repeats(columns[at])]
+        if len(repeating) > 1:
+            raise source.error(
+                rows[0][0],
+                f"columns {' and '.join(str(at + 1) for at in repeating[:5])} could each hold the "
+                f"class. Choose with --columns text={text + 1},label={repeating[0] + 1}.",
+            )
+        label = repeating[0] if repeating else others[-1]
+        certain = certain and separator in "\t "
+    few_tabbed = separator == "\t" and len(rows) < 100
+    prefixed = columns[label][0].startswith(FASTTEXT_PREFIX)
+    if text == label or not (certain or few_tabbed or prefixed or _repeats(columns[label])):
+        return None
+    if source.options.format is None and _look_like_tokens(source, columns[text], columns[label]):
+        return None
+    return Table(separator, quoted, width, header, first_line or rows[0][0], text, label)
+
+
+def _given_column(source: Source, role: str, header: list[str], width: int) -> int | None:
+    chosen = chosen_column(source, role, header, width)
+    return named_column(header[:width], role) if chosen is None else chosen
+
+
+def _names_columns(source: Source, fields: list[str]) -> bool:
+    names = {field.strip().lower() for field in fields if not field.strip().isdecimal()}
+    return len(fields) > 1 and all(
+        named_column(fields, role) is not None
+        or source.options.columns.get(role, "\n").lower() in names
+        for role in ("text", "label")
+    )
+
+
+def _is_unusual_header(rows: list[Row]) -> bool:
+    """Whether the first row is short names, none of which occurs again in its column."""
+    if len(rows) < 3:
+        return False
+    (_, first), *rest = rows
+    columns = list(zip(*(fields for _, fields in rest), strict=True))
+    if any(name in column for name, column in zip(first, columns, strict=True) if name):
+        return False
+    named = any(named_column(first, role) is not None for role in ("text", "label"))
+    over_numbers = any(
+        all(map(str.isdecimal, column)) and not any(map(str.isdecimal, name))
+        for name, column in zip(first, columns, strict=True)
+    )
+    short = all(len(name.split()) <= 1 and len(name) <= 20 for name in first)
+    longest = max(range(len(first)), key=lambda at: _size(columns[at]))
+    stands_out = len(first[longest]) < _size(columns[longest]) / 2 and any(map(_repeats, columns))
+    return over_numbers or (named and max(map(len, first)) <= 30) or (short and stands_out)
+
+
+def _size(column: Sequence[str]) -> float:
+    return mean(map(len, column))
+
+
+def _repeats(column: Sequence[str]) -> bool:
+    """Whether values recur as classes do. The first words of plain sentences recur less."""
+    alone = sum(count == 1 for count in Counter(column).values())
+    return _size(column) < 80 and alone <= min(0.6 * len(column), 5 + 0.1 * len(column))
+
+
+def _look_like_tokens(source: Source, texts: list[str], labels: list[str]) -> bool:
+    """Whether these are words in sentences, or sentences with a tag for each word."""
+    if sum(bool(_TAG_SEQUENCE.search(label)) for label in labels) > len(labels) / 2:
+        return True
+    has_gaps = not all(line.strip() for line in source.sample[MAX_TITLE_LINES:-2] or source.sample)
+    return has_gaps and _size(texts) < 7 and sum(" " in text for text in texts) < len(texts) / 20

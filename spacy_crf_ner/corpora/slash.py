@@ -1,0 +1,161 @@
+"""One sentence a line as `word/tag` items, with or without role letters."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
+
+from spacy_crf_ner.corpora.joining import join_tokens
+from spacy_crf_ner.corpora.record import Record, Span
+from spacy_crf_ner.corpora.source import Source, excerpt
+from spacy_crf_ner.corpora.tables import MAX_TITLE_LINES, unwrap_cell
+from spacy_crf_ner.corpora.tagged import Sentence, read_tagged
+from spacy_crf_ner.tags import parse_tag
+
+_TAG = r"[^\W\d][\w$.-]{0,63}"
+_ITEM = re.compile(rf"(?P<word>.*?)/(?P<tag>{_TAG})(?P<closers>(?:\]/?{_TAG}){{0,8}})")
+_LINE_ID = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}")
+_OUTSIDE = ("O", "o")
+_PERSON = "nr"
+
+
+@dataclass
+class Line:
+    """A sentence, and its `[...]label` compounds as `(first word, stop word, label)`."""
+
+    sentence: Sentence
+    compounds: list[tuple[int, int, str]]
+
+
+def recognises(source: Source) -> bool:
+    items = [item for line in source.sample for item in unwrap_cell(line).split()]
+    return sum(bool(_ITEM.fullmatch(item)) for item in items) > 0.6 * len(items)
+
+
+def read(source: Source) -> Iterator[Record]:
+    sample = list(islice(_lines(source.rehearsal()), 500))
+    tags = Counter(tag for line in sample for tag in line.sentence.tags)
+    labelled = [tag for tag in tags.elements() if tag != "O"]
+    if not any(line.compounds for line in sample):
+        if sum(parse_tag(tag) is not None for tag in labelled) > len(labelled) / 2:
+            return read_tagged(source, _sentences)
+        if _is_by_character(source):
+            _require_labels(source, tags)
+            source.summary.found("rule", "tagged by character, so a run of one tag is one entity")
+            return read_tagged(source, _sentences)
+    _require_labels(source, tags)
+    # Only part-of-speech files, which have no outside tag, write a name as two words.
+    joins_names = "O" not in tags
+    rule = ", a [compound] is one, and a surname nr joins the given name nr after it"
+    source.summary.found("rule", "each item is one entity" + (rule if joins_names else ""))
+    return (_to_record(source, line, joins_names) for line in _lines(source))
+
+
+def _require_labels(source: Source, tags: Counter[str]) -> None:
+    if "O" not in tags and source.options.labels is None:
+        common = ", ".join(tag for tag, _ in tags.most_common(8))
+        raise source.error(
+            1,
+            f"every word has a tag ({common}) and none is O, so they look like parts of speech. "
+            "Say which are entities, as in --labels nr=PER,ns=LOC,nt=ORG.",
+        )
+
+
+def _is_by_character(source: Source) -> bool:
+    sentences = _sentences(source.rehearsal())
+    return all(len(word) <= 1 for sentence in sentences for word in sentence.tokens)
+
+
+def _sentences(source: Source) -> Iterator[Sentence]:
+    return (line.sentence for line in _lines(source))
+
+
+def _lines(source: Source) -> Iterator[Line]:
+    started = False
+    for number, text in source.lines():
+        items = unwrap_cell(text).split()
+        if items and not _ITEM.fullmatch(items[-1]):
+            items = unwrap_cell(text.rstrip(",; \t")).split()
+        if not items:
+            continue
+        if started or number > MAX_TITLE_LINES or any(map(_ITEM.fullmatch, items)):
+            started = True
+            yield _parse(source, number, items)
+        else:
+            source.repair(number, "header line", "left out")
+
+
+def _parse(source: Source, number: int, items: list[str]) -> Line:
+    words: list[str] = []
+    tags: list[str] = []
+    untagged: list[str] = []
+    opened: list[int] = []
+    compounds = []
+    for item in items:
+        match = _ITEM.fullmatch(item)
+        if match is None:
+            untagged.append(item)
+            continue
+        word = match["word"]
+        if untagged:
+            source.repair(number, "word without a tag", "joined to the next word")
+            word, untagged = " ".join([*untagged, word]), []
+        if not words and _LINE_ID.fullmatch(word):
+            source.notice(number, "line ids, removed from the text")
+            continue
+        opened += [len(words)] * min(len(word) - len(word.lstrip("[")), len(word) - 1)
+        words.append(word)
+        tags.append("O" if match["tag"] in _OUTSIDE else match["tag"])
+        for label in match["closers"].split("]")[1:]:
+            if not opened:
+                source.repair(number, "compound that closes without having opened", "dropped")
+                continue
+            first = opened.pop()
+            words[first] = words[first][1:]
+            compounds.append((first, len(words), label.lstrip("/")))
+    if untagged:
+        raise source.error(
+            number, f"{excerpt(' '.join(untagged))} has no /tag. Add one, or remove the text."
+        )
+    return Line(Sentence(number, words, tags), compounds)
+
+
+def _to_record(source: Source, line: Line, joins_names: bool) -> Record:
+    words, number = line.sentence.tokens, line.sentence.line
+    labels = source.options.labels
+    found, covered = [], bytearray(len(words))
+    # Outer compounds close last, and stand for their words unless --labels drops them.
+    for first, stop, label in [*reversed(line.compounds), *_items(line.sentence, joins_names)]:
+        wanted = labels is None or label in labels
+        if wanted and covered[first]:
+            source.notice(number, "entities inside a [compound], dropped for the compound")
+            continue
+        found.append((first, stop, label))
+        if wanted:
+            covered[first:stop] = b"\1" * (stop - first)
+    text, starts = join_tokens(words, source.lang)
+    spans = tuple(
+        Span(starts[first], starts[stop - 1] + len(words[stop - 1]), label)
+        for first, stop, label in found
+    )
+    return Record(text, spans, place=source.place(number))
+
+
+def _items(sentence: Sentence, joins_names: bool) -> Iterator[tuple[int, int, str]]:
+    first = 0
+    for tag, run in groupby(sentence.tags):
+        end = first + len(list(run))
+        while first < end:
+            is_name = joins_names and tag == _PERSON and end - first > 1
+            stop = first + 1 + (is_name and _is_surname(sentence.tokens, first, end))
+            if tag != "O":
+                yield first, stop, tag
+            first = stop
+
+
+def _is_surname(words: list[str], at: int, end: int) -> bool:
+    """A surname has one or two characters. In `布什 江 泽民`, the two are a name of their own."""
+    if len(words[at]) == 2:
+        return (end - at) % 2 == 0 or len(words[at + 1]) > 1
+    return len(words[at]) == 1
