@@ -62,8 +62,9 @@ def compare(sequences: int, steps: int, tag_count: int) -> tuple[float, float, f
 
     their_training, expected = fastest(partial(train, theirs, emissions, tags, mask))
     our_training, actual = fastest(partial(train, ours, emissions, tags, mask))
-    for value, reference in zip(actual, expected, strict=True):
-        # pytorch-crf's float32 rounding grows with the length.
+    assert_close(actual[0], expected[0], rtol=1e-4, atol=0)
+    for value, reference in zip(actual[1:], expected[1:], strict=True):
+        # In pytorch-crf's gradients, float32 rounding grows with the length.
         assert_close(value, reference, rtol=0, atol=1e-5 * steps * reference.abs().max().item())
     their_decoding, expected = fastest(partial(decode, theirs, emissions, mask))
     our_decoding, actual = fastest(partial(decode, ours, emissions, mask))
