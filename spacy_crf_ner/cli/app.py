@@ -10,6 +10,7 @@ import typer
 from spacy.cli import app as spacy_app
 
 from spacy_crf_ner.cli.convert import convert
+from spacy_crf_ner.cli.train import train
 from spacy_crf_ner.errors import InputError
 
 _CLOSED_PIPE, _INTERRUPTED = 141, 130
@@ -35,6 +36,6 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _command in (convert,):
-    app.command()(_without_traceback(_command))
+app.command()(_without_traceback(convert))
+app.command(context_settings={"ignore_unknown_options": True})(_without_traceback(train))
 spacy_app.add_typer(app)

@@ -1,0 +1,82 @@
+"""`spacy crf train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spacy_crf_ner.cli.corpus_options import with_corpus_options
+from spacy_crf_ner.corpora.options import ReadOptions
+
+
+@with_corpus_options
+def train(
+    output: Annotated[Path, typer.Option("--output", "-o", help="Folder for model-best.")],
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="CORPUS... [--section.key VALUE ...]",
+            help="Labelled files or folders, and config settings such as --training.max_epochs 5.",
+        ),
+    ] = None,
+    lang: Annotated[
+        str | None, typer.Option("--lang", "-l", help="Language code, such as en, zh or ko.")
+    ] = None,
+    dev: Annotated[
+        list[Path] | None, typer.Option(help="Dev corpus. By default a tenth is held out.")
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(help="bilstm (the default), or a transformer's Hub name or folder."),
+    ] = None,
+    vectors: Annotated[
+        str | None, typer.Option(help="spaCy pipeline or Hub model to take word vectors from.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option("--from", help="Pipeline to fine-tune, or whose ner to replace."),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue an interrupted run in --output.")
+    ] = False,
+    gpu_id: Annotated[int, typer.Option("--gpu-id", "-g", help="GPU, or -1 for the CPU.")] = -1,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Train an entity recogniser on labelled corpora."""
+    from spacy_crf_ner.training import launch
+
+    corpus, settings = _separate(arguments or [])
+    request = launch.Request(
+        corpus=corpus,
+        output=output,
+        lang=lang,
+        dev=dev or (),
+        encoder=encoder or None,
+        vectors=vectors or None,
+        source=source,
+        resume=resume,
+        gpu_id=gpu_id,
+        options=options,
+        overrides=settings,
+    )
+    if best := launch.train(request, typer.echo):
+        typer.echo(f"Saved {output / 'model-best'}, with a dev score of {100 * best['score']:.2f}.")
+
+
+def _separate(arguments: list[str]) -> tuple[list[Path], dict[str, object]]:
+    """Typer leaves paths and unknown options mixed. Each setting takes one value."""
+    from spacy.cli._util import parse_config_overrides
+
+    from spacy_crf_ner.errors import InputError
+
+    paths, settings = [], []
+    remaining = iter(arguments)
+    for argument in remaining:
+        if not argument.startswith("--"):
+            paths.append(Path(argument))
+        elif "." not in argument.partition("=")[0]:
+            raise InputError(f"Unknown option {argument}. See `spacy crf train --help`.")
+        else:
+            settings += [argument] if "=" in argument else [argument, next(remaining, "true")]
+    return paths, parse_config_overrides(settings)

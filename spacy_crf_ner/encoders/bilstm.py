@@ -1,0 +1,120 @@
+"""The default encoder: summed feature vectors, then a BiLSTM."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from spacy.tokens import Doc
+from torch import Tensor
+
+from spacy_crf_ner.encoders.features import Features, choose_features
+from spacy_crf_ner.encoders.recurrent import PackedBiLstm, drop
+from spacy_crf_ner.encoders.tables import FeatureTable
+from spacy_crf_ner.encoders.vectors import StaticVectors
+from spacy_crf_ner.encoders.windowed import Tok2Vec, WindowNetwork, core_rows, with_windows
+from spacy_crf_ner.encoders.windows import Window
+from spacy_crf_ner.errors import InputError
+
+
+class BiLstmNetwork(WindowNetwork):
+    def __init__(
+        self,
+        *,
+        width: int,
+        depth: int,
+        embed_width: int,
+        features: list[str] | None,
+        max_features: int,
+        vectors: str | None,
+        feature_dropout: float,
+        word_dropout: float,
+        embed_lr_scale: float,
+    ) -> None:
+        super().__init__()
+        self.width = 2 * width
+        self._depth, self._embed_width = depth, embed_width
+        self._feature_names, self._max_features = features, max_features
+        self._vectors_source = vectors
+        self._feature_dropout, self._word_dropout = feature_dropout, word_dropout
+        self._embed_lr_scale = embed_lr_scale
+        self._features: Features | None = None
+
+    def initialize(self, docs: Sequence[Doc]) -> None:
+        names = self._feature_names or choose_features(docs)
+        self.rebuild({"features": names, "rows": 1, "vectors": None})
+        if self._vectors_source:
+            self.vectors = StaticVectors.from_source(self._vectors_source, width=self._embed_width)
+
+    def describe(self) -> dict[str, Any] | None:
+        if self._features is None:
+            return None
+        vectors = self.vectors and self.vectors.shape
+        return {"features": self._features.names, "rows": self.table.index.used, "vectors": vectors}
+
+    def rebuild(self, description: dict[str, Any]) -> None:
+        width, vectors = self._embed_width, description["vectors"]
+        self._features = Features(description["features"])
+        self.table = FeatureTable(
+            width=width, most_rows=self._max_features, rows=description["rows"]
+        )
+        self.vectors: StaticVectors | None = vectors and StaticVectors(**vectors, width=width)
+        self.lstm = PackedBiLstm(input_width=width, width=self.width // 2, depth=self._depth)
+
+    def lr_scale(self, parameter: str) -> float:
+        return self._embed_lr_scale if parameter.startswith("table.") else 1.0
+
+    def forward(self, windows: list[Window]) -> Tensor:
+        assert self._features is not None
+        dropout = self.dropout if self.training else 0.0
+        keys = self._features(windows)
+        keep = None
+        if self.training:
+            # Unseen features are zeros, so dropping some is practice for words not yet seen.
+            keep = torch.rand(keys.shape, device="cpu") >= self._feature_dropout
+            keep &= torch.rand(len(keys), 1, device="cpu") >= self._word_dropout
+        rows = self.table(keys, keep)
+        if self.vectors is not None:
+            vectors = self.vectors(windows)
+            rows = rows + (vectors if keep is None else vectors * keep[:, :1].to(rows.device))
+        states = self.lstm(drop(rows, dropout), [len(window.texts) for window in windows], dropout)
+        return drop(core_rows(states, windows), dropout)
+
+
+def build_bilstm(
+    width: int = 128,
+    depth: int = 1,
+    embed_width: int = 64,
+    features: list[str] | None = None,
+    max_features: int = 1_000_000,
+    vectors: str | None = None,
+    feature_dropout: float = 0.25,
+    word_dropout: float = 0.05,
+    embed_lr_scale: float = 5.0,
+    joined: float = 0.1,
+    small: float = 0.05,
+) -> Tok2Vec:
+    """A BiLSTM over features of the words' own text. It needs no download.
+
+    width, depth: The LSTM's width in each direction, and its layers.
+    embed_width: The width of each feature's vector.
+    features: As in `encoders.features`. By default, the set that suits the training text.
+    max_features: The table stops growing at this many distinct features.
+    vectors: A spaCy pipeline or Hub model to take pretrained vectors from, read by `initialize`.
+    feature_dropout, word_dropout: The shares of features, and of whole words, hidden in training.
+    embed_lr_scale: The learning rate of the features, as a multiple of the optimizer's.
+    joined, small: The shares of training text that are run together, or cut into small windows.
+    """
+    if min(width, depth, embed_width) < 1:
+        raise InputError("A BiLSTM's width, depth and embed_width must each be at least 1.")
+    network = BiLstmNetwork(
+        width=width,
+        depth=depth,
+        embed_width=embed_width,
+        features=features,
+        max_features=max_features,
+        vectors=vectors,
+        feature_dropout=feature_dropout,
+        word_dropout=word_dropout,
+        embed_lr_scale=embed_lr_scale,
+    )
+    return with_windows("bilstm", network, joined=joined, small=small)

@@ -1,0 +1,84 @@
+"""Windows as a transformer's word pieces, and the piece that stands for each word."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spacy_crf_ner.encoders.windows import Window
+
+# How a word lies in its piece. Words that share a piece would otherwise look alike.
+WHOLE, STARTS_INSIDE, ENDS_INSIDE, NO_PIECE = 0, 1, 2, 4
+PLACES = 5
+
+
+class Pieces(NamedTuple):
+    """`sequences` fit the model; the other fields have one item for each word of each window."""
+
+    sequences: list[list[int]]
+    rows: np.ndarray  # The word's first piece, among all sequences laid end to end.
+    places: np.ndarray
+
+
+class PieceTokenizer:
+    """Wraps a `tokenizers.Tokenizer`, whose whole state is one JSON string."""
+
+    def __init__(self, serialized: str, *, max_pieces: int) -> None:
+        from tokenizers import Tokenizer
+
+        self.serialized, self.max_pieces = serialized, max_pieces
+        self._tokenizer = Tokenizer.from_str(serialized)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a text is text.
+        sample = self._tokenizer.encode("a")
+        ordinary = np.flatnonzero(np.array(sample.special_tokens_mask) == 0)
+        self._prefix, self._suffix = sample.ids[: ordinary[0]], sample.ids[ordinary[-1] + 1 :]
+        self._room = max_pieces - len(self._prefix) - len(self._suffix)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.serialized, self.max_pieces)
+
+    def __call__(self, windows: Sequence[Window]) -> Pieces:
+        sequences: list[list[int]] = []
+        rows, places = [], []
+        used = 0
+        for window in windows:
+            ids, first_pieces, window_places = self._align(window)
+            cells = np.zeros(len(ids) + 1, dtype=np.int64) + used
+            for start, end, keep in self._stretches(len(ids)):
+                shift = used + len(self._prefix) - start
+                cells[keep:end] = np.arange(keep, end) + shift
+                sequences.append(self._prefix + ids[start:end] + self._suffix or [0])
+                used += len(sequences[-1])
+            rows.append(cells[first_pieces])
+            places.append(window_places)
+        return Pieces(sequences, np.concatenate(rows), np.concatenate(places))
+
+    def _align(self, window: Window) -> tuple[list[int], np.ndarray, np.ndarray]:
+        """The pieces, each word's first piece (or one past the last), and its place in it."""
+        parts = [" " * spaced + text for text, spaced in zip(window.texts, window.spaced, strict=True)]
+        parts[0] = window.texts[0]
+        ends = np.array(list(accumulate(map(len, parts))))
+        starts = ends - [len(text) for text in window.texts]
+        text = "".join(parts).encode(errors="replace").decode()  # Lone surrogates become "?".
+        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        # SentencePiece counts the space before a word as part of its piece.
+        bounds = [(a + (text[a : a + 1] == " "), b) for a, b in encoding.offsets]
+        piece_starts, piece_ends = np.array([*bounds, (len(text), len(text) + 1)]).T
+        first = np.searchsorted(np.maximum.accumulate(piece_ends), starts, side="right")
+        places = STARTS_INSIDE * (piece_starts[first] < starts)
+        places += ENDS_INSIDE * (piece_ends[first] > ends)
+        places[piece_starts[first] >= ends] = NO_PIECE
+        return encoding.ids, first, places
+
+    def _stretches(self, length: int) -> list[tuple[int, int, int]]:
+        """(start, end, first piece kept) of overlapping stretches that each fit the model."""
+        margin = self._room // 8
+        starts = range(0, max(1, length - 2 * margin), self._room - 2 * margin)
+        return [(s, min(s + self._room, length), s + margin if s else 0) for s in starts]
+
+
+def _restore(serialized: str, max_pieces: int) -> PieceTokenizer:
+    return PieceTokenizer(serialized, max_pieces=max_pieces)

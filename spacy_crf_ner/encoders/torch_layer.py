@@ -1,0 +1,129 @@
+"""Our torch modules as thinc layers: trained by spaCy's optimizer, saved without pickle."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, Self, cast
+
+import safetensors.torch
+import srsly
+import torch
+from spacy.tokens import Doc
+from thinc.api import Model, Optimizer, Shim, get_torch_default_device, torch2xp, xp2torch
+from thinc.types import Floats2d
+from thinc.util import is_xp_array
+from torch import Tensor, nn
+
+if hasattr(os, "register_at_fork"):
+    # A forked child hangs in the parent's thread pool, as under `nlp.pipe(n_process=2)`.
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+
+
+class Network(nn.Module):
+    """A module whose shapes are known only once it has seen data or a saved description."""
+
+    dropout = 0.0  # spaCy's `[training] dropout`, set before each training step.
+
+    def initialize(self, docs: Sequence[Doc]) -> None:
+        """Make fresh weights."""
+        raise NotImplementedError
+
+    def describe(self) -> dict[str, Any] | None:
+        """Plain data from which `rebuild` makes weights of these shapes; None if there are none."""
+        raise NotImplementedError
+
+    def rebuild(self, description: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def lr_scale(self, parameter: str) -> float:
+        """The parameter's learning rate, as a multiple of the optimizer's."""
+        return 1.0
+
+
+class NetworkShim(Shim):
+    def __init__(self, network: Network) -> None:
+        super().__init__(network.eval())
+
+    def __call__(self, inputs: Any, is_train: bool) -> tuple[Floats2d, Callable[[Any], Any]]:
+        network = self._model
+        if network.training != is_train:
+            network.train(is_train)
+        takes_array = is_xp_array(inputs)
+        if takes_array:
+            inputs = xp2torch(inputs, requires_grad=is_train)
+        with torch.set_grad_enabled(is_train):
+            outputs = network(inputs)
+
+        def backprop(gradient: Floats2d) -> Any:
+            outputs.backward(xp2torch(gradient))
+            return torch2xp(inputs.grad) if takes_array else []
+
+        return cast(Floats2d, torch2xp(outputs.detach())), backprop
+
+    @torch.no_grad()
+    def finish_update(self, optimizer: Optimizer) -> None:
+        for name, parameter in self._model.named_parameters():
+            if parameter.grad is None:
+                continue
+            key, lr_scale = (self.id, name), self._model.lr_scale(name)
+            _fit_moments(optimizer, key, parameter)
+            if parameter.grad.is_sparse:
+                _update_rows(optimizer, key, parameter, lr_scale)
+            else:
+                weights, gradient = torch2xp(parameter.data), torch2xp(parameter.grad.contiguous())
+                updated, _ = optimizer(key, weights, gradient, lr_scale=lr_scale)  # type: ignore[arg-type]
+                parameter.data = xp2torch(updated)
+            parameter.grad = None
+
+    def to_device(self, device_type: str, device_id: int) -> None:
+        self._model.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
+
+    def to_bytes(self) -> bytes:
+        state = {name: value.contiguous() for name, value in self._model.state_dict().items()}
+        return srsly.msgpack_dumps(
+            {"description": self._model.describe(), "weights": safetensors.torch.save(state)}
+        )
+
+    def from_bytes(self, data: bytes) -> Self:
+        saved = srsly.msgpack_loads(data)
+        if saved["description"] is not None:
+            self._model.rebuild(saved["description"])
+            self._model.load_state_dict(safetensors.torch.load(saved["weights"]))
+            self._model.to(get_torch_default_device()).eval()
+        return self
+
+
+def _fit_moments(optimizer: Optimizer, key: tuple[int, str], parameter: Tensor) -> None:
+    """Forget the optimizer's state for a dense parameter that a new label has resized."""
+    moment = optimizer.mom1.get(key)
+    if moment is not None and moment.size != parameter.numel():
+        for state in (optimizer.mom1, optimizer.mom2, optimizer.nr_update, optimizer.averages):
+            cast(dict[Any, Any], state or {}).pop(key, None)
+
+
+def _update_rows(optimizer: Optimizer, key: tuple[int, str], table: Tensor, scale: float) -> None:
+    """Adam without momentum on the rows that have a gradient; thinc would touch every row."""
+    gradient = cast(Tensor, table.grad).coalesce()
+    rows, values = gradient.indices()[0], gradient.values()
+    squares = xp2torch(optimizer.mom2[key]) if key in optimizer.mom2 else table.new_zeros(0)
+    if len(squares) < len(table):
+        squares = nn.functional.pad(squares, (0, len(table) - len(squares)))
+        optimizer.mom2[key] = cast(Any, torch2xp(squares))
+    optimizer.nr_update[key] += 1
+    mean_squares = squares[rows].lerp_(values.square().mean(1), 1 - optimizer.b2)
+    squares[rows] = mean_squares
+    rate = optimizer.learn_rate * scale * (1 - optimizer.b2 ** optimizer.nr_update[key]) ** 0.5
+    table.index_add_(0, rows, values / (mean_squares.sqrt()[:, None] + optimizer.eps), alpha=-rate)
+
+
+def torch_layer(name: str, network: Network) -> Model[Any, Floats2d]:
+    return Model(name, _forward, shims=[NetworkShim(network)], attrs={"dropout_rate": 0.0})
+
+
+def network_of(layer: Model[Any, Any]) -> Any:
+    return layer.shims[0]._model
+
+
+def _forward(layer: Model[Any, Any], inputs: Any, is_train: bool) -> tuple[Floats2d, Callable]:
+    if is_train:
+        network_of(layer).dropout = layer.attrs["dropout_rate"]
+    return layer.shims[0](inputs, is_train)

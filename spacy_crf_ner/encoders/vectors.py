@@ -1,0 +1,90 @@
+"""Pretrained vectors, copied into the pipeline and never trained."""
+
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import spacy
+import torch
+from thinc.api import to_numpy
+from torch import Tensor, nn
+
+from spacy_crf_ner.encoders.checkpoints import load_checkpoint
+from spacy_crf_ner.encoders.features import text_key, word_keys
+from spacy_crf_ner.encoders.tables import KeyedRows
+from spacy_crf_ner.encoders.windows import Window
+from spacy_crf_ner.errors import InputError
+
+_WIDEST = 300
+
+
+class StaticVectors(nn.Module):
+    """A learned projection of each word's vector, found as written or else in lower case."""
+
+    table: Tensor
+    table_rows: Tensor
+
+    def __init__(self, *, words: int, rows: int, table_width: int, width: int) -> None:
+        super().__init__()
+        self.shape = {"words": words, "rows": rows, "table_width": table_width}
+        self.index = KeyedRows()
+        self.register_buffer("table", torch.zeros(rows + 1, table_width, dtype=torch.float16))
+        # Pruned spaCy vectors share a row among many words.
+        self.register_buffer("table_rows", torch.zeros(words + 1, dtype=torch.int32))
+        self.projection = nn.Linear(table_width, width, bias=False)
+
+    @classmethod
+    def from_source(cls, source: str, *, width: int) -> "StaticVectors":
+        """`source` is a spaCy pipeline, or a transformer whose input embeddings are taken."""
+        is_pipeline = spacy.util.is_package(source) or Path(source, "config.cfg").is_file()
+        rows, table = _read_pipeline(source) if is_pipeline else _read_transformer(source)
+        table = _standardise(table)
+        vectors = cls(words=len(rows), rows=len(table), table_width=table.shape[1], width=width)
+        vectors.table[1:] = table
+        places = vectors.index.add(np.array([text_key(word) for word in rows], dtype=np.int64))
+        vectors.table_rows[places] = 1 + torch.tensor(list(rows.values()), dtype=torch.int32)
+        return vectors
+
+    def forward(self, windows: Sequence[Window]) -> Tensor:
+        exact, lower = self.index.find(word_keys(windows, ("text", "lower"))).T
+        places = torch.from_numpy(np.where(exact, exact, lower)).to(self.table.device)
+        return self.projection(self.table[self.table_rows[places]].float())
+
+
+def _read_pipeline(name: str) -> tuple[dict[str, int], Tensor]:
+    try:
+        components = spacy.info(name, silent=True)["components"]  # type: ignore[index]
+        vocab = spacy.load(name, exclude=components).vocab
+    except (OSError, ValueError, SystemExit) as error:
+        raise InputError(f"Cannot load vectors from the pipeline {name!r}: {error}") from error
+    if not vocab.vectors.n_keys or vocab.vectors.mode != "default":
+        raise InputError(
+            f"The pipeline {name!r} has no table of word vectors. Use one that has, such as "
+            "en_core_web_md, or a model on the Hugging Face Hub."
+        )
+    rows = {vocab.strings[key]: row for key, row in vocab.vectors.key2row.items()}
+    return rows, torch.from_numpy(to_numpy(vocab.vectors.data))
+
+
+def _read_transformer(name: str) -> tuple[dict[str, int], Tensor]:
+    if name.count("_") >= 2 and "/" not in name and not Path(name).exists():
+        raise InputError(f"The pipeline {name!r} is not installed. Try: spacy download {name}")
+    transformer, tokenizer = load_checkpoint(name)
+    ids = sorted(set(tokenizer.get_vocab().values()) - set(tokenizer.all_special_ids))
+    texts = [tokenizer.decode([each]).strip().removeprefix("##") for each in ids]
+    words = list(dict.fromkeys(unicodedata.normalize("NFKC", text) for text in texts if text))
+    # Asking the tokenizer picks the piece that stands for the whole word, in any piece scheme.
+    pieces = tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
+    known = {w: p for w, p in zip(words, pieces, strict=True) if p and tokenizer.unk_token_id not in p}
+    embeddings = transformer.get_input_embeddings().weight.detach().cpu()
+    table = torch.stack([embeddings[each].mean(0) for each in known.values()])
+    return {word: row for row, word in enumerate(known)}, table
+
+
+def _standardise(table: Tensor) -> Tensor:
+    """Centred, cut to its strongest directions, and of unit variance overall."""
+    table = table - table.mean(0)
+    if table.shape[1] > _WIDEST:
+        table = table @ torch.linalg.eigh(table.T @ table).eigenvectors[:, -_WIDEST:]
+    return table / table.std().clamp_min(1e-8)

@@ -1,0 +1,118 @@
+"""`with_windows` makes a spaCy tok2vec of a network that encodes windows."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from spacy.tokens import Doc
+from thinc.api import Model, get_torch_default_device
+from thinc.types import Floats2d
+from torch import Tensor
+
+from spacy_crf_ner.encoders.torch_layer import Network, network_of, torch_layer
+from spacy_crf_ner.encoders.windows import Window, WindowPlan, cut_windows
+from spacy_crf_ner.encoders.words import Words, read_words
+
+Tok2Vec = Model[list[Doc], list[Floats2d]]
+WindowEncoder = Model[list[Window], Floats2d]
+
+_NAME = "with_windows"
+# Few cores and short right contexts, like those of `lookahead` at a fraction of the cost.
+_SMALL_WINDOWS = WindowPlan(left=12, core=12, right=4)
+
+
+class WindowNetwork(Network):
+    """Maps windows to `[core words, width]`. A window's rows depend on that window alone."""
+
+    width: int
+    requirements: tuple[str, ...] = ()  # What a packaged pipeline must install to run it.
+
+
+def with_windows(name: str, network: WindowNetwork, *, joined: float, small: float) -> Tok2Vec:
+    """In training, a share `joined` of sentences run on, and a share `small` of texts are cut."""
+    return Model(
+        _NAME,
+        _forward,
+        init=_initialize,
+        layers=[torch_layer(name, network)],
+        dims={"nO": None},
+        attrs={"joined": joined, "small": small},
+    )
+
+
+def window_encoder(tok2vec: Model[Any, Any]) -> WindowEncoder | None:
+    """The layer inside one of our encoders, or None for a tok2vec that needs whole Docs."""
+    return tok2vec.layers[0] if tok2vec.name == _NAME else None
+
+
+def core_rows(vectors: Tensor, windows: Sequence[Window]) -> Tensor:
+    """From a row for each word of each window, those of the cores."""
+    if sum(window.core_length for window in windows) == len(vectors):
+        return vectors
+    parts = vectors.split([len(window.texts) for window in windows])
+    return torch.cat([p[w.core_start : w.core_end] for p, w in zip(parts, windows, strict=True)])
+
+
+def word_rows(docs: Sequence[Doc], words: Sequence[Words]) -> list[int]:
+    """Where the words are among the tokens of all the Docs, laid end to end."""
+    rows: list[int] = []
+    offset = 0
+    for doc, doc_words in zip(docs, words, strict=True):
+        rows += [offset + position for position in doc_words.positions]
+        offset += len(doc)
+    return rows
+
+
+def _initialize(model: Tok2Vec, X: list[Doc] | None = None, Y: Any = None) -> None:
+    network = network_of(model.layers[0])
+    network.initialize(X or [])
+    network.to(get_torch_default_device()).eval()
+    model.set_dim("nO", network.width, force=True)
+
+
+def _forward(model: Tok2Vec, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
+    ops = model.ops
+    words = [read_words(doc) for doc in docs]
+    if is_train:
+        windows = _training_windows(words, model.attrs["joined"], model.attrs["small"])
+    else:
+        windows = [window for each in words for window in cut_windows(each, WindowPlan())]
+    lengths = [len(doc) for doc in docs]
+    vectors = ops.alloc2f(sum(lengths), model.get_dim("nO"))
+    rows = ops.asarray1i(word_rows(docs, words))
+    if windows:
+        vectors[rows], backprop_windows = model.layers[0](windows, is_train)
+
+    def backprop(gradients: list[Floats2d]) -> list[Doc]:
+        if windows:
+            backprop_windows(ops.xp.concatenate(gradients)[rows])
+        return []
+
+    return ops.unflatten(vectors, ops.asarray1i(lengths)), backprop
+
+
+def _training_windows(words: list[Words], joined: float, small: float) -> list[Window]:
+    """Windows that make a missed sentence end, and `lookahead`, familiar to the model."""
+    windows: list[Window] = []
+    for each in words:
+        for window in cut_windows(each, _SMALL_WINDOWS if _chance(small) else WindowPlan()):
+            if windows and _chance(joined) and _can_join(windows[-1], window):
+                window = _join(windows.pop(), window)
+            windows.append(window)
+    return windows
+
+
+def _chance(share: float) -> bool:
+    # Python's generator is left to order the examples, so that a resumed run can replay it.
+    return torch.rand((), device="cpu").item() < share
+
+
+def _can_join(first: Window, second: Window) -> bool:
+    fits = len(first.texts) + len(second.texts) <= WindowPlan().core
+    return fits and first.ends_sentence and second.core_start == 0
+
+
+def _join(first: Window, second: Window) -> Window:
+    spaced = [*first.spaced, any(first.spaced[1:]), *second.spaced[1:]]
+    core_end = len(first.texts) + second.core_end
+    return Window(first.texts + second.texts, spaced, first.core_start, core_end)

@@ -1,0 +1,289 @@
+"""The `crf_ner` component."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, islice, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy, torch2xp, xp2torch
+from thinc.types import Floats2d
+
+from spacy_crf_ner.crf.lattice import Lattice
+from spacy_crf_ner.encoders.torch_layer import network_of
+from spacy_crf_ner.encoders.windowed import WindowEncoder, window_encoder, word_rows
+from spacy_crf_ner.encoders.windows import Window, WindowPlan, batch_in_order, cut_windows
+from spacy_crf_ner.encoders.words import Words, read_words
+from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.alternatives import best_readings
+from spacy_crf_ner.pipeline.confidence import register_extension, set_confidence
+from spacy_crf_ner.pipeline.decoder import Decoder, Found, decode
+from spacy_crf_ner.pipeline.gold import Survey, allowed_tags
+from spacy_crf_ner.pipeline.head import CrfHead
+from spacy_crf_ner.pipeline.presets import Presets
+from spacy_crf_ner.tags import count_tags
+
+SAVED_FORMAT = 1
+_TOKENS_AT_ONCE = 16_384  # Bounds memory, whatever the number and length of the Docs.
+_SAMPLE_SIZE = 100
+
+
+class ScoredDoc(NamedTuple):
+    words: Words
+    windows: list[Window]
+    scores: np.ndarray  # [words, tags]
+
+
+class CrfNer(TrainablePipe):
+    """Finds named entities with a CRF, and gives each its probability.
+
+        nlp.add_pipe("crf_ner", config={"threshold": 0.5})
+        ...
+        for ent in nlp("Pat Jones visited Seoul.").ents:
+            print(ent.text, ent.label_, ent._.confidence)
+
+    The keyword arguments are run-time settings. They are not saved with the weights, so
+    `spacy.load(path, config=...)` can change them.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model[list[Doc], Floats2d],
+        name: str = "crf_ner",
+        *,
+        threshold: float = 0.0,
+        lookahead: int | None = None,
+        newline_ends_sentence: bool = False,
+        overwrite: bool = False,
+        scorer: Callable[..., dict[str, Any]] | None = None,
+    ) -> None:
+        super().__init__(vocab, model, name, format=SAVED_FORMAT, labels=[], temperature=1.0)
+        if not 0 <= threshold <= 1:
+            raise InputError(f"threshold is a probability from 0 to 1; got {threshold}")
+        self.threshold = threshold
+        self.lookahead = lookahead
+        self.newline_ends_sentence = newline_ends_sentence
+        self.overwrite = overwrite
+        self.scorer = scorer
+        self.window_plan()
+        register_extension()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.cfg["labels"])
+
+    @property
+    def label_data(self) -> list[str]:
+        return list(self.labels)
+
+    @property
+    def is_resizable(self) -> bool:
+        return True
+
+    @property
+    def head(self) -> CrfHead:
+        return network_of(self.model.layers[1])
+
+    @property
+    def encoder(self) -> WindowEncoder | None:
+        """Our own encoder, or None if the tok2vec is one that needs whole Docs."""
+        return window_encoder(self.model.layers[0])
+
+    def window_plan(self) -> WindowPlan:
+        if self.lookahead is not None and self.encoder is None:
+            raise InputError(
+                f"lookahead needs {self.name!r} to have its own BiLSTM or transformer encoder from "
+                "spacy_crf_ner. Its tok2vec reads whole Docs."
+            )
+        return WindowPlan.for_lookahead(self.lookahead)
+
+    def add_label(self, label: str) -> int:
+        """Add a label, to a trained model too. Returns 0 if it was there, and 1 otherwise."""
+        if not isinstance(label, str) or not label:
+            raise InputError(f"A label is a string that is not empty; got {label!r}")
+        if label in self.labels:
+            return 0
+        self.cfg["labels"].append(label)
+        self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
+        if self.head.width is not None:
+            self.head.grow(len(self.labels))
+        return 1
+
+    # Prediction
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for docs in batch_in_order(stream, len, _TOKENS_AT_ONCE, most=batch_size):
+            yield from super().pipe(docs, batch_size=len(docs))
+
+    def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
+        """Each Doc's new entities, over its tokens."""
+        docs = list(docs)
+        presets = list(map(self._presets, docs))
+        scored = self.score_docs(docs)
+        decoders = [Decoder() for _ in docs]
+        for decoder, fixed, (words, windows, scores) in zip(decoders, presets, scored, strict=True):
+            decoder.push(windows, fixed.constrain(words, scores))
+        decoded = zip(presets, scored, self.decode(decoders), strict=True)
+        return [fixed.place(each.words, found) for fixed, each, found in decoded]
+
+    def set_annotations(self, docs: Iterable[Doc], predictions: list[list[Found]]) -> None:
+        for doc, entities in zip(docs, predictions, strict=True):
+            spans = self._spans(doc, entities)
+            self._presets(doc).write(doc, spans)
+            for span, entity in zip(spans, entities, strict=True):
+                set_confidence(span, entity.confidence)
+
+    def alternatives(self, doc: Doc, n: int = 5) -> list[tuple[list[Span], float]]:
+        """The `n` most probable sets of entities for the whole Doc, best first.
+
+        Each holds the entities that other components set. `threshold` does not apply.
+        """
+        presets = Presets() if self.overwrite else Presets.of(doc, keep_own=False)
+        [(words, _, scores)] = self.score_docs([doc])
+        scores, moves = presets.constrain(words, scores), self.head.decoding_moves()
+        readings = best_readings(words, scores, moves, n=n, temperature=self.cfg["temperature"])
+        return [
+            (sorted([*presets.entities, *self._spans(doc, presets.place(words, found))]), value)
+            for found, value in readings
+        ]
+
+    def score_docs(self, docs: Sequence[Doc]) -> list[ScoredDoc]:
+        self._require_weights()
+        plan = self.window_plan()
+        words = [read_words(doc, newline_ends_sentence=self.newline_ends_sentence) for doc in docs]
+        windows = [cut_windows(each, plan) for each in words]
+        if self.encoder is None and any(words):
+            scores = to_numpy(self.model.predict(list(docs)))[word_rows(docs, words)]
+        else:
+            scores = self.score_windows([window for each in windows for window in each])
+        edges = pairwise([0, *accumulate(map(len, words))])
+        per_doc = (scores[start:end] for start, end in edges)
+        return list(map(ScoredDoc, words, windows, per_doc))
+
+    def score_windows(self, windows: Sequence[Window]) -> np.ndarray:
+        """`[core words, tags]`, on the CPU. Needs our own encoder, unless there are no windows."""
+        self._require_weights()
+        encoder, head = self.encoder, self.model.layers[1]
+        scores = [np.empty((0, count_tags(len(self.labels))), dtype=np.float32)]
+        for batch in batch_in_order(windows, lambda window: len(window.texts), _TOKENS_AT_ONCE):
+            assert encoder is not None
+            scores.append(to_numpy(head.predict(encoder.predict(batch))))
+        return np.concatenate(scores)
+
+    def decode(self, decoders: Sequence[Decoder]) -> list[list[Found]]:
+        moves, temperature = self.head.decoding_moves(), self.cfg["temperature"]
+        return decode(decoders, moves, temperature=temperature, threshold=self.threshold)
+
+    def _presets(self, doc: Doc) -> Presets:
+        return Presets() if self.overwrite else Presets.of(doc)
+
+    def _spans(self, doc: Doc, entities: list[Found]) -> list[Span]:
+        labels = self.cfg["labels"]
+        return [Span(doc, start, end, labels[label]) for start, end, label, _ in entities]
+
+    def _require_weights(self) -> None:
+        if self.head.width is None:
+            raise InputError(
+                f"[E109] {self.name!r} has no weights. Call nlp.initialize() and train it, or load "
+                "a trained pipeline."
+            )
+
+    # Training
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[str] | None = None,
+    ) -> None:
+        """Make fresh weights for `labels` and the labels of the examples."""
+        validate_get_examples(get_examples, "CrfNer.initialize")
+        survey = Survey(get_examples())
+        survey.check_alignment()
+        for label in [*(labels or ()), *sorted(survey.labels)]:
+            self.add_label(label)
+        if survey.is_annotated and not self.labels:
+            raise InputError(
+                "The training examples hold no entities. If they come later in a streamed corpus, "
+                f"list them in the config: [initialize.components.{self.name}] labels = [...]"
+            )
+        self.cfg["temperature"] = 1.0
+        self.head.n_labels = len(self.labels)
+        docs = (example.predicted for example in get_examples())
+        self.model.initialize(X=list(islice(filter(len, docs), _SAMPLE_SIZE)))
+        if nlp is not None and self.encoder is not None:
+            listed = nlp.meta.get("requirements", [])
+            needed = [each for each in network_of(self.encoder).requirements if each not in listed]
+            nlp.meta["requirements"] = listed + needed
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from a batch. Labels that are new to the model are added."""
+        examples = list(examples)
+        validate_examples(examples, "CrfNer.update")
+        self._require_weights()
+        for label in sorted({span.label_ for each in examples for span in each.reference.ents}):
+            self.add_label(label)
+        return super().update(examples, drop=drop, sgd=sgd, losses=losses)
+
+    def get_loss(self, examples: Iterable[Example], scores: Floats2d) -> tuple[float, Floats2d]:
+        """-log P(a path that agrees with the gold), and its gradient at each token's scores."""
+        examples = list(examples)
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        targets = [allowed_tags(example, numbers) for example in examples]
+        docs = [example.predicted for example in examples]
+        token_scores = xp2torch(scores, requires_grad=True)
+        lattice = Lattice(
+            token_scores[word_rows(docs, list(map(read_words, docs)))],
+            torch.tensor([0, *accumulate(map(len, targets))], device="cpu"),
+            *self.head.training_moves(),
+        )
+        loss = lattice.loss(torch.from_numpy(np.concatenate(targets)).to(token_scores.device)).sum()
+        (loss / len(token_scores)).backward()  # This reaches the transitions too.
+        return loss.item(), torch2xp(token_scores.grad)  # type: ignore[arg-type, return-value]
+
+    # Loading
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        with self._checked_load(str(path)):
+            return super().from_disk(path, exclude=exclude)
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        with self._checked_load("the given bytes"):
+            return super().from_bytes(bytes_data, exclude=exclude)
+
+    @contextmanager
+    def _checked_load(self, source: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
+            raise InputError(
+                f"Cannot load {self.name!r} from {source}. It is incomplete or damaged, or does "
+                f"not match the pipeline's config. The cause: {str(error).strip()[:300]}"
+            ) from error
+        finally:
+            if self.cfg["format"] > SAVED_FORMAT:
+                raise InputError(
+                    f"{source} is in saved format {self.cfg['format']}, and this release reads up "
+                    f"to {SAVED_FORMAT}. Upgrade spacy-crf-ner."
+                )
+        if self.head.width is not None and self.head.n_labels != len(self.labels):
+            raise InputError(f"Cannot load {self.name!r} from {source}: its labels are missing.")

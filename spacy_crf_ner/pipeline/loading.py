@@ -1,0 +1,45 @@
+"""Loading a pipeline that a user has named."""
+
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from thinc.compat import has_cupy_gpu
+
+from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.component import CrfNer
+
+
+def load_pipeline(name: str | Path, **settings: Any) -> Language:
+    """`spacy.load`, with one clear error, and run-time `settings` for each `crf_ner` in it."""
+    try:
+        nlp = spacy.load(name)
+    except InputError:
+        raise
+    except Exception as error:  # A damaged folder fails in whichever parser meets it first.
+        cause = " ".join(str(error).split())[:300] or type(error).__name__
+        raise InputError(
+            f"Cannot load the pipeline {str(name)!r}. Give an installed package, or a complete "
+            f"folder such as training/model-best. The cause: {cause}"
+        ) from error
+    for component in crf_components(nlp):
+        vars(component).update(settings)
+    return nlp
+
+
+def crf_components(nlp: Language) -> list[CrfNer]:
+    """The enabled `crf_ner` components, under whatever names."""
+    return [component for _, component in nlp.pipeline if isinstance(component, CrfNer)]
+
+
+def select_device(gpu_id: int) -> None:
+    """Use that GPU for pipelines made from now on. A negative id is the CPU."""
+    if gpu_id < 0:
+        return
+    if not has_cupy_gpu:
+        raise InputError(
+            f"--gpu-id {gpu_id} needs an NVIDIA GPU and CuPy. Install the extra for your CUDA "
+            "version: pip install 'spacy-crf-ner[cuda12]' or 'spacy-crf-ner[cuda13]'."
+        )
+    spacy.require_gpu(gpu_id)

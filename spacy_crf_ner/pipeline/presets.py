@@ -1,0 +1,56 @@
+"""Entities and blocked tokens that a Doc has before the model runs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from spacy.attrs import ENT_IOB
+from spacy.tokens import Doc, Span
+
+from spacy_crf_ner.encoders.words import Words
+from spacy_crf_ner.pipeline.confidence import get_confidence
+from spacy_crf_ner.pipeline.decoder import Found
+from spacy_crf_ner.tags import OUTSIDE
+
+
+class Presets(NamedTuple):
+    """The model decodes around these, as if their tokens were O."""
+
+    entities: Sequence[Span] = ()
+    taken: np.ndarray | None = None  # For each token, whether it is closed to the model.
+
+    @classmethod
+    def of(cls, doc: Doc, *, keep_own: bool = True) -> "Presets":
+        """`keep_own=False` leaves out the entities that have a confidence."""
+        taken = doc.to_array(ENT_IOB) % 2 == 1  # I is 1; B and blocked are 3.
+        if not taken.any():
+            return cls()
+        entities = []
+        for span in doc.ents:
+            if keep_own or get_confidence(span) is None:
+                entities.append(span)
+            else:
+                taken[span.start : span.end] = False
+        return cls(entities, taken)
+
+    def constrain(self, words: Words, scores: np.ndarray) -> np.ndarray:
+        if self.taken is not None:
+            scores = scores.copy()
+            scores[self.taken[words.positions], OUTSIDE + 1 :] = -np.inf
+        return scores
+
+    def place(self, words: Words, entities: list[Found]) -> list[Found]:
+        """The entities over tokens instead of words, less any that spans a taken space."""
+        at = words.positions
+        placed = [Found(at[start], at[end - 1] + 1, *rest) for start, end, *rest in entities]  # type: ignore[arg-type]
+        if self.taken is None:
+            return placed
+        return [entity for entity in placed if not self.taken[entity.start : entity.end].any()]
+
+    def write(self, doc: Doc, spans: list[Span]) -> None:
+        """Set `doc.ents` to the presets and `spans`, and keep blocked tokens blocked."""
+        blocked = []
+        if self.taken is not None:
+            taken = np.flatnonzero(self.taken).tolist()
+            blocked = [doc[index : index + 1] for index in taken if not doc[index].ent_type]
+        doc.set_ents([*self.entities, *spans], blocked=blocked)

@@ -1,0 +1,99 @@
+"""Choosing a training config: a template, a schedule for the corpus's size, and overrides."""
+
+import math
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from spacy.util import load_config_from_str
+from thinc.api import Config
+
+from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.tokenizers import tokenizer_name
+
+BILSTM = "bilstm"
+_BATCH_FILL = 0.9  # Padding and uneven lengths leave batches about a tenth short.
+_SECTIONS = ("paths", "system", "nlp", "components", "corpora", "training", "initialize")
+
+
+def load_template(name: str) -> Config:
+    text = resources.files("spacy_crf_ner.configs").joinpath(f"{name}.cfg").read_text("utf-8")
+    return load_config_from_str(text)
+
+
+def fresh_config(lang: str, encoder: str, vectors: str | None) -> Config:
+    """The config of a new pipeline, before its schedule is set."""
+    config = load_template(template_name(encoder))
+    config["nlp"].update(lang=lang, tokenizer={"@tokenizers": tokenizer_name(lang)})
+    tok2vec = config["components"]["crf_ner"]["model"]["tok2vec"]
+    if encoder == BILSTM:
+        tok2vec["vectors"] = vectors and as_text(vectors)
+    elif vectors:
+        raise InputError("--vectors is for the BiLSTM. A transformer has its own vectors.")
+    else:
+        tok2vec["name"] = as_text(encoder)
+    return config
+
+
+def template_name(encoder: str) -> str:
+    return BILSTM if encoder == BILSTM else "transformer"
+
+
+def as_text(value: str | Path) -> str:
+    """A name or path as a config value. `${...}` in one would be read as a variable."""
+    text = value.as_posix() if isinstance(value, Path) else value
+    if "$" in text:
+        raise InputError(f"{text}: spaCy's configs cannot hold a '$' in a name or path. Rename it.")
+    return text
+
+
+def apply_overrides(config: Config, overrides: dict[str, Any]) -> None:
+    """Set `--section.key value` settings. Naming another function replaces its whole block."""
+    for name in sorted(overrides, key=lambda name: "@" not in name):
+        *sections, key = name.split(".")
+        if sections[0] not in _SECTIONS:
+            raise InputError(f"Unknown setting --{name}. The sections are {', '.join(_SECTIONS)}.")
+        block = config
+        for section in sections:
+            block = block.setdefault(section, {})
+            if not isinstance(block, dict):
+                raise InputError(f"Unknown setting --{name}: {section!r} is not a section.")
+        if key.startswith("@") and block.get(key) != overrides[name]:
+            block.clear()
+        block[key] = overrides[name]
+
+
+def schedule(template: str, tokens: int, overrides: dict[str, Any]) -> dict[str, Any]:
+    """Settings that fit batch size, steps, warm-up and evaluations to the corpus's size.
+
+    Those that `overrides` gives are kept, and the rest follow from them.
+    """
+
+    def given(name: str, default: int) -> int:
+        value = overrides.get(f"training.{name}", default)
+        if not isinstance(value, int):
+            raise InputError(f"--training.{name} takes a whole number; got {value!r}.")
+        return value if value > 0 else default
+
+    if template == BILSTM:
+        size, epochs = _between(100, tokens / 100, 600), _between(10, 1e4 / math.sqrt(tokens), 40)
+        evaluations, warmup = 10, 0.03
+    else:
+        size, epochs = _between(128, tokens / 50, 400), _between(1, 1e3 / math.sqrt(tokens), 20)
+        evaluations, warmup = 4, 0.1
+    size = given("batcher.size", size)
+    steps = given("max_epochs", epochs) * tokens / (_BATCH_FILL * size)
+    every = given("eval_frequency", math.ceil(given("max_steps", math.ceil(steps)) / evaluations))
+    # spaCy evaluates only at multiples of `every`, so the last step should be one.
+    steps = given("max_steps", math.ceil(steps / every) * every)
+    return {
+        "training.batcher.size": size,
+        "training.max_steps": steps,
+        "training.eval_frequency": every,
+        "training.optimizer.learn_rate.warmup_steps": math.ceil(warmup * steps),
+        "training.optimizer.learn_rate.total_steps": steps + 1,
+    }
+
+
+def _between(least: int, value: float, most: int) -> int:
+    return min(most, max(least, round(value)))

@@ -1,0 +1,156 @@
+"""From what a user asks of `spacy crf train` to a pipeline that is ready to be trained."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import spacy
+import srsly
+from confection import ConfigValidationError
+from spacy.language import Language
+from spacy.training.initialize import init_nlp
+from thinc.api import Config
+
+from spacy_crf_ner.corpora.options import ReadOptions
+from spacy_crf_ner.corpora.reading import read_corpus
+from spacy_crf_ner.corpora.record import Record
+from spacy_crf_ner.corpora.summary import Summary
+from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.loading import load_pipeline, select_device
+from spacy_crf_ner.pipeline.tokenizers import blank_pipeline
+from spacy_crf_ner.training import configuration, finetuning
+from spacy_crf_ner.training.configuration import BILSTM, apply_overrides, as_text
+from spacy_crf_ner.training.history import Evaluation
+from spacy_crf_ner.training.preparation import prepare_data
+from spacy_crf_ner.training.run import Run
+from spacy_crf_ner.training.run_folder import RunFolder
+
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The arguments of `spacy crf train`."""
+
+    corpus: Sequence[Path]
+    output: Path
+    lang: str | None = None
+    dev: Sequence[Path] = ()
+    encoder: str | None = None
+    vectors: str | None = None
+    source: str | None = None
+    resume: bool = False
+    gpu_id: int = -1
+    options: ReadOptions = field(default_factory=ReadOptions)
+    overrides: dict[str, Any] = field(default_factory=dict)
+
+
+def train(request: Request, say: Say = print) -> Evaluation | None:
+    """Train into `request.output`. Returns the best evaluation; None if nothing was left to do."""
+    folder = RunFolder(request.output)
+    folder.check_ownership()
+    select_device(request.gpu_id)
+    with _config_errors():
+        if request.resume and folder.unfinished.exists():
+            say(f"Resuming the run in {folder.path}, with the data and settings it started with.")
+            nlp = _reopen(folder, request.gpu_id)
+        elif request.resume and folder.config.exists() and folder.model_best.exists():
+            say(f"The run in {folder.path} has already finished.")
+            return None
+        else:
+            nlp = _start(request, folder, say)
+        run = Run(nlp, folder)
+    return run.train()
+
+
+def _start(request: Request, folder: RunFolder, say: Say) -> Language:
+    """Nothing in the folder changes until the corpus is read and the pipeline initialised."""
+    if not request.corpus:
+        raise InputError(f"Name a corpus to train on. {folder.path} holds no run to resume.")
+    source = load_pipeline(request.source) if request.source else None
+    config, template = _choose_config(request, source)
+    nlp = source or blank_pipeline(config["nlp"]["lang"])
+    streamed = request.overrides.get("training.max_epochs") == -1
+    as_text(folder.path)
+
+    def read(paths: Sequence[Path], role: str) -> Iterator[Record]:
+        summary = Summary()
+        records: Iterable[Record] = read_corpus(paths, nlp.lang or "xx", request.options, summary)
+        if source is not None and finetuning.tuned_component(source) and not streamed:
+            records = finetuning.fill_in_labels(records, source, say)
+        yield from records
+        say(f"{role}\n{summary}\n")
+
+    beside = next(path for path in (folder.path, *folder.path.resolve().parents) if path.is_dir())
+    with tempfile.TemporaryDirectory(prefix=".crf-data-", dir=beside) as scratch:
+        data = Path(scratch, "data")
+        train = read(request.corpus, "Training corpus")
+        dev = read(request.dev, "Dev corpus") if request.dev else None
+        prepared = prepare_data(train, dev, nlp, data, streamed=streamed, say=say)
+        if source is not None and (lost := finetuning.lost_labels(source, prepared.labels)):
+            say(f"The corpus lacks these labels of the replaced ner, which are lost: {', '.join(lost)}")
+        if streamed and "model" in config["components"].get("crf_ner", {}):
+            srsly.write_json(data / "labels.json", prepared.labels)
+            labels = {"@readers": "spacy.read_labels.v1", "path": "${paths.labels}"}
+            config.setdefault("initialize", {})["components"] = {"crf_ner": {"labels": labels}}
+        apply_overrides(config, configuration.schedule(template, prepared.tokens, request.overrides))
+        apply_overrides(config, request.overrides)
+        _point_at(config, data)
+        nlp = init_nlp(config, use_gpu=request.gpu_id)
+        if source is not None:
+            nlp.meta["requirements"] = sorted(
+                {*source.meta.get("requirements", ()), *nlp.meta.get("requirements", ())}
+            )
+        _point_at(config, folder.data)
+        _point_at(nlp.config, folder.data)
+        # Sourced components stay references in the saved config, so that it starts where we do.
+        sourced = {name: part for name, part in config["components"].items() if "source" in part}
+        saved = nlp.config.copy()
+        saved["components"].update(sourced)
+        folder.begin(saved, data)
+    return nlp
+
+
+def _choose_config(request: Request, source: Language | None) -> tuple[Config, str]:
+    tuned = source and finetuning.tuned_component(source)
+    lang = source.lang if source else request.lang
+    if not lang:
+        raise InputError("Name the corpus's language with --lang, such as en, zh or ko.")
+    if request.lang and blank_pipeline(request.lang).lang != lang and source:
+        raise InputError(f"--lang is {request.lang}, but {request.source} is a {lang} pipeline.")
+    if tuned and (request.encoder or request.vectors):
+        raise InputError(f"{request.source} has its encoder. Leave out --encoder and --vectors.")
+    encoder = finetuning.encoder_kind(tuned) if tuned else request.encoder or BILSTM
+    config = configuration.fresh_config(lang, encoder, request.vectors)
+    if source is not None and request.source:
+        finetuning.build_on(config, source, request.source)
+    if request.gpu_id >= 0:
+        config["system"]["gpu_allocator"] = "pytorch"
+    return config, configuration.template_name(encoder)
+
+
+def _reopen(folder: RunFolder, gpu_id: int) -> Language:
+    if folder.checkpoint.exists():
+        nlp = load_pipeline(folder.checkpoint / "model")
+        _point_at(nlp.config, folder.data)
+        return nlp
+    config = spacy.util.load_config(folder.config)
+    _point_at(config, folder.data)
+    return init_nlp(config, use_gpu=gpu_id)
+
+
+def _point_at(config: Config, data: Path) -> None:
+    config["paths"].update(train=as_text(data / "train"), dev=as_text(data / "dev"))
+    if "labels" in config.get("initialize", {}).get("components", {}).get("crf_ner", {}):
+        config["paths"]["labels"] = as_text(data / "labels.json")
+
+
+@contextmanager
+def _config_errors() -> Iterator[None]:
+    try:
+        yield
+    except (ConfigValidationError, spacy.util.RegistryError) as error:
+        raise InputError(f"The settings are not valid. {str(error).strip()}") from error

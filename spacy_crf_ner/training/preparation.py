@@ -1,0 +1,118 @@
+"""From the corpora that a user names to the `.spacy` files that a run trains on."""
+
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+from spacy.language import Language
+
+from spacy_crf_ner.corpora.docs import write_docs
+from spacy_crf_ner.corpora.record import Record, Span
+from spacy_crf_ner.corpora.splitting import count_seen_texts, split_records
+from spacy_crf_ner.corpora.summary import Summary
+from spacy_crf_ner.encoders.words import read_words
+from spacy_crf_ner.errors import InputError
+
+_HELD_OUT = 10  # One text in this many.
+_MOST_HELD_OUT = 5000  # Of a streamed corpus, whose dev set must still fit in memory.
+_LONG_TEXT = 1000  # Characters.
+_PASSAGE, _LONGEST_PASSAGE = 64, 512  # Words.
+
+
+@dataclass(frozen=True)
+class PreparedData:
+    tokens: int
+    labels: list[str]
+
+
+def prepare_data(
+    train: Iterable[Record],
+    dev: Iterable[Record] | None,
+    nlp: Language,
+    folder: Path,
+    *,
+    streamed: bool,
+    say: Callable[[str], None],
+) -> PreparedData:
+    """Write `folder/train` and `folder/dev`. Only if `streamed` is `train` not held in memory."""
+    held_out = list(dev or ())
+    if not streamed:
+        train = list(train)
+        _require_entities(any(record.spans for record in train), "training corpus")
+    if dev is None and streamed:
+        train = _hold_out_by_hash(train, held_out)
+    elif dev is None:
+        shares = {"train": 1 - 1 / _HELD_OUT, "dev": 1 / _HELD_OUT}
+        train, held_out = split_records(train, shares).values()
+    elif not streamed and (seen := count_seen_texts(train, held_out)):
+        say(f"{seen:,} of {len(held_out):,} dev texts also occur in training.")
+
+    summary = Summary()
+    labels: Counter[str] = Counter()
+
+    def passages() -> Iterator[Record]:
+        for record in train:
+            labels.update(span.label for span in record.spans)
+            yield from cut_into_passages(record, nlp)
+
+    write_docs(passages(), nlp, folder / "train", summary)
+    _require_entities(bool(labels), "training corpus")
+    _require_entities(any(record.spans for record in held_out), "dev corpus")
+    write_docs(held_out, nlp, folder / "dev")
+    for kind, tally in summary.notices.items():
+        say(f"Note: {kind}: {tally.count:,} (first at {', '.join(map(str, tally.places))})")
+    if dev is None:
+        say(f"Held out {len(held_out):,} texts as the dev set.")
+    return PreparedData(summary.tokens, sorted(labels))
+
+
+def cut_into_passages(record: Record, nlp: Language) -> Iterator[Record]:
+    """A long text as several, cut at sentence ends, so that batches stay small and varied."""
+    if len(record.text) < _LONG_TEXT:
+        yield record
+        return
+    doc = nlp.tokenizer(record.text)
+    words = read_words(doc)
+    sentence_starts = set(words.sentence_starts)
+    inside = {at for span in record.spans for at in range(span.start + 1, span.end)}
+    cuts, last = [0], 0
+    for index, position in enumerate(words.positions):
+        enough = _PASSAGE if index in sentence_starts else _LONGEST_PASSAGE
+        if index - last >= enough and doc[position].idx not in inside:
+            cuts.append(doc[position].idx)
+            last = index
+    spans, unknown = list(record.spans[::-1]), list(record.unknown[::-1])
+    for start, end in pairwise([*cuts, len(record.text)]):
+        own_spans, own_unknown = [], []
+        while spans and spans[-1].start < end:
+            span = spans.pop()
+            own_spans.append(Span(span.start - start, span.end - start, span.label))
+        while unknown and unknown[-1][0] < end:
+            first, stop = unknown.pop()
+            own_unknown.append((first - start, min(stop, end) - start))
+            if stop > end:
+                unknown.append((end, stop))
+        text = record.text[start:end]
+        yield replace(record, text=text, spans=tuple(own_spans), unknown=tuple(own_unknown))
+
+
+def _hold_out_by_hash(records: Iterable[Record], held_out: list[Record]) -> Iterator[Record]:
+    texts: set[str] = set()
+    for record in records:
+        is_chosen = zlib.crc32(record.text.encode(errors="replace")) % _HELD_OUT == 0
+        if is_chosen and len(texts) < _MOST_HELD_OUT and record.text not in texts:
+            texts.add(record.text)
+            held_out.append(record)
+        elif record.text not in texts:
+            yield record
+
+
+def _require_entities(has_entities: bool, corpus: str) -> None:
+    if not has_entities:
+        raise InputError(
+            f"The {corpus} holds no entities. Check that its tags are read from the right column "
+            "(--columns) and kept (--labels); `spacy crf convert` shows what is found."
+        )

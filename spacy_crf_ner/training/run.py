@@ -1,0 +1,138 @@
+"""The training run: spaCy's updates, with checkpoints that can be resumed.
+
+It makes the same updates as `spacy train` does with the same config. spaCy's own `train()` is not
+used, because it deletes `model-best` when it starts and cannot resume.
+"""
+
+import sys
+import time
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from typing import Any
+
+from spacy.language import Language
+from spacy.schemas import ConfigSchemaTraining
+from spacy.training import loop
+from spacy.util import fix_random_seed, registry, resolve_dot_names
+
+from spacy_crf_ner.training.history import HISTORY_KEY, STEPS_KEY, Evaluation
+from spacy_crf_ner.training.run_folder import RunFolder
+
+_SECONDS_BETWEEN_CHECKPOINTS = 300
+
+
+@dataclass
+class _Progress:
+    steps: int = 0
+    seconds: float = 0.0
+    history: list[Evaluation] = field(default_factory=list)
+    losses: dict[str, float] = field(default_factory=dict)  # Since the last evaluation.
+    tokens: int = 0  # Likewise.
+
+    @property
+    def best(self) -> Evaluation:
+        """Of equal scores the latest, as in spaCy."""
+        return max(reversed(self.history), key=lambda evaluation: evaluation["score"])
+
+
+class Run:
+    def __init__(self, nlp: Language, folder: RunFolder) -> None:
+        """`nlp` is freshly initialised or, if the folder has a checkpoint, loaded from it."""
+        self._nlp, self._folder = nlp, folder
+        config = nlp.config.interpolate()
+        if config["training"]["seed"] is not None:
+            fix_random_seed(config["training"]["seed"])
+        self._settings = settings = registry.resolve(
+            config["training"],
+            schema=ConfigSchemaTraining,  # type: ignore[arg-type]
+        )
+        self._optimizer = settings["optimizer"]
+        names = [settings["train_corpus"], settings["dev_corpus"]]
+        train, dev = resolve_dot_names(config, names)
+        self._evaluate = loop.create_evaluation_callback(nlp, dev, settings["score_weights"])
+        self._progress = _Progress()
+        if folder.checkpoint.exists():
+            self._progress = _Progress(**folder.restore(nlp, self._optimizer))
+        for _ in range(self._progress.steps):
+            self._optimizer.step_schedules()
+        batches = loop.create_train_batches(nlp, train, settings["batcher"], settings["max_epochs"])
+        last = settings["max_steps"] + 1 if settings["max_steps"] else None
+        self._batches = islice(batches, self._progress.steps, last)
+
+    def train(self) -> Evaluation:
+        """Train to the end, and return the evaluation of the best model."""
+        settings, progress = self._settings, self._progress
+        # Evaluation and stopping are done here, where the steps of earlier processes count too.
+        updates = loop.train_while_improving(
+            self._nlp,
+            self._optimizer,
+            self._batches,
+            lambda: (0.0, {}),
+            dropout=settings["dropout"],
+            accumulate_gradient=settings["accumulate_gradient"],
+            exclude=settings["frozen_components"],
+            annotating_components=settings["annotating_components"],
+            before_update=settings["before_update"],
+            eval_frequency=sys.maxsize,
+            patience=0,
+            max_steps=0,
+        )
+        with self._nlp.select_pipes(disable=settings["frozen_components"]):
+            log_step, finalize_logger = settings["logger"](self._nlp, sys.stdout, sys.stderr)
+        started = time.monotonic() - progress.seconds
+        saved_at = progress.seconds
+        info: dict[str, Any] = {"epoch": 0}
+        try:
+            for batch, info, _ in updates:
+                self._count(batch, info["losses"], time.monotonic() - started)
+                step = progress.steps - 1
+                is_due = step > 0 and step % settings["eval_frequency"] == 0
+                log_step(self._assess(info) if is_due else None)
+                if is_due and 0 < settings["patience"] <= progress.steps - progress.best["step"]:
+                    break
+                if is_due or progress.seconds - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+                    self._folder.save_checkpoint(self._nlp, self._optimizer, asdict(progress))
+                    saved_at = progress.seconds
+            if progress.tokens:
+                log_step(self._assess(info))
+        finally:
+            finalize_logger()
+        self._folder.finish({HISTORY_KEY: progress.history})
+        return progress.best
+
+    def _count(self, batch: list[Any], losses: dict[str, float], seconds: float) -> None:
+        progress = self._progress
+        progress.steps += 1
+        progress.seconds = seconds
+        progress.tokens += sum(map(len, batch))
+        for name in list(losses):
+            progress.losses[name] = progress.losses.get(name, 0.0) + float(losses.pop(name))
+        self._nlp.meta[STEPS_KEY] = progress.steps
+
+    def _assess(self, info: dict[str, Any]) -> dict[str, Any]:
+        """Evaluate, keep the model if it is the best, and return what loggers expect."""
+        nlp, progress = self._nlp, self._progress
+        with nlp.use_params(self._optimizer.averages):
+            score, scores = self._evaluate()
+            evaluation = Evaluation(
+                step=progress.steps,
+                epoch=info["epoch"],
+                loss=sum(progress.losses.values()) / max(1, progress.tokens),
+                score=score,
+                seconds=round(progress.seconds, 1),
+            )
+            progress.history.append(evaluation)
+            info = info | {
+                "step": progress.steps - 1,
+                "score": score,
+                "other_scores": scores,
+                "losses": progress.losses,
+                "seconds": int(progress.seconds),
+            }
+            progress.losses, progress.tokens = {}, 0
+            if progress.best is evaluation:
+                loop.update_meta(self._settings, nlp, info)
+                nlp.meta[HISTORY_KEY] = progress.history
+                before_to_disk = loop.create_before_to_disk_callback(self._settings["before_to_disk"])
+                self._folder.save_best(before_to_disk(nlp))
+        return info
