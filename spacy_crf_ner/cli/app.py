@@ -10,6 +10,7 @@ import typer
 from spacy.cli import app as spacy_app
 
 from spacy_crf_ner.cli.convert import convert
+from spacy_crf_ner.cli.evaluate import evaluate
 from spacy_crf_ner.cli.train import train
 from spacy_crf_ner.errors import InputError
 
@@ -38,4 +39,5 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
 
 app.command()(_without_traceback(convert))
 app.command(context_settings={"ignore_unknown_options": True})(_without_traceback(train))
+app.command()(_without_traceback(evaluate))
 spacy_app.add_typer(app)
