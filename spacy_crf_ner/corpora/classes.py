@@ -1,5 +1,6 @@
 """What can be said of a file's classes only after seeing them all."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.source import Source
 
 CLASS_FILES = ("class.txt", "classes.txt")
+_NUMBER = re.compile(r"(-?\d+)(?:\.0+)?")
 
 
 def read_classified(
@@ -39,7 +41,8 @@ def read_classified(
 
 
 def _name_classes(source: Source, first_lines: dict[str, int]) -> dict[str, str]:
-    numbered = [name for name in first_lines if name.removeprefix("-").isdecimal()]
+    """Each class as written, and its name. Data frames write the number 8 as 8.0."""
+    numbered = {name: match[1] for name in first_lines if (match := _NUMBER.fullmatch(name))}
     names = source.options.class_names
     if numbered and len(numbered) == len(first_lines) and not names:
         beside = (source.path.with_name(name) for name in CLASS_FILES)
@@ -47,16 +50,16 @@ def _name_classes(source: Source, first_lines: dict[str, int]) -> dict[str, str]
             names = read_names(path)
             source.summary.found("names", f"classes are named by {path}")
     if not names:
-        return {name: name for name in first_lines}
-    first = int("0" not in first_lines and str(len(names)) in first_lines)
+        return {name: numbered.get(name, name) for name in first_lines}
+    first = int("0" not in numbered.values() and str(len(names)) in numbered.values())
     if first:
         source.summary.found("rule", "classes are numbered from 1")
     by_number = {str(number): name for number, name in enumerate(names, first)}
-    for number in numbered:
+    for written, number in numbered.items():
         if number not in by_number and number not in names:
             raise source.error(
-                first_lines[number],
+                first_lines[written],
                 f"class number {number} is not among the {len(names)} names. "
                 "List them all, in order, with --class-names.",
             )
-    return {name: by_number.get(name, name) for name in first_lines}
+    return {name: by_number.get(numbered.get(name, name), name) for name in first_lines}

@@ -3,24 +3,27 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 
+from spacy_crf_ner.corpora import column_roles as roles
 from spacy_crf_ner.corpora.source import Source
 from spacy_crf_ner.corpora.tables import (
+    MAX_TITLE_LINES,
     SEPARATOR_NAMES,
     chosen_column,
     drop_blank_end,
     named_column,
 )
-from spacy_crf_ner.corpora.tagged import PLACEHOLDERS
 from spacy_crf_ner.tags import parse_tag
 
-COMMENT = re.compile(r"#+ ?[\w. ]{1,40}? ?=(?: |$)|## ")
-PHRASE_LABELS = frozenset(("NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "NC", "VC", "PC"))
+COMMENT = re.compile(r"#+ ?[\w. ]{1,40}? ?=(?: |$)|## \S+\s+\S")
 MAX_COLUMNS = 1000
+LINES_SAMPLED = 4000
 _SPACES = re.compile(r"[ \t]+")
+
+Row = list[str]
 
 
 @dataclass(frozen=True)
@@ -30,17 +33,17 @@ class Splitter:
     separator: str
     quoted: bool
 
-    def __call__(self, line: str) -> list[str]:
+    def __call__(self, line: str) -> Row:
         if self.separator == " ":
-            fields = _SPACES.split(line.strip(" \t"))
-        else:
-            fields = line.split(self.separator)
-            if self.quoted and '"' in line:
-                try:
-                    options = {"delimiter": self.separator, "skipinitialspace": True}
-                    fields = next(csv.reader([line], strict=True, **options))  # type: ignore[arg-type]
-                except csv.Error:
-                    pass  # A quote that is never closed is itself the token.
+            return drop_blank_end(_SPACES.split(line.strip(" \t")))
+        fields = line.split(self.separator)
+        if self.quoted and '"' in line:
+            # A quote that is never closed is itself the token.
+            with suppress(csv.Error):
+                text = [line.rstrip()]
+                fields = next(
+                    csv.reader(text, delimiter=self.separator, skipinitialspace=True, strict=True)
+                )
         return drop_blank_end(fields)
 
 
@@ -48,176 +51,134 @@ class Splitter:
 class Layout:
     """Columns count from 0.
 
-    `sentence` holds a sentence's id, and `index` a token's number within its sentence. With
-    `bare_tags`, a tag needs no role letter. With `positions`, a token is a character and then its
-    position in its word.
+    `sentence` holds a sentence's id, and `index` a token's number within its sentence. Where
+    `columns_mark_sentences`, an empty row in the middle of a sentence does not end it.
     """
 
     split: Splitter
     width: int
-    header: list[str]
+    header: Row
     token: int
     tag: int
     other_tags: list[int]
     sentence: int | None
     index: int | None
-    blank_ends_sentence: bool
-    bare_tags: bool
-    positions: bool
+    columns_mark_sentences: bool
+    bare_labels: bool
+    decoration: tuple[str, re.Pattern[str]] | None
 
     def is_tag(self, text: str) -> bool:
-        return _is_tag(text) or text == "0" or (self.bare_tags and bool(text))
+        return roles.is_tag(text) or (self.bare_labels and bool(text))
 
     def __str__(self) -> str:
-        roles = {"token": self.token, "tag": self.tag, "sentence": self.sentence}
-        columns = ",".join(f"{role}={at + 1}" for role, at in roles.items() if at is not None)
+        places = {"token": self.token, "tag": self.tag, "sentence": self.sentence}
+        columns = ",".join(f"{role}={at + 1}" for role, at in places.items() if at is not None)
         text = f"separated by {SEPARATOR_NAMES[self.split.separator]}, {columns}"
         if self.other_tags:
             text += f" (more tags are not read: see --columns tag={self.other_tags[0] + 1})"
-        return text + (", positions removed from the characters" if self.positions else "")
+        return text + (f", {self.decoration[0]} removed from tokens" if self.decoration else "")
 
 
 def find_layout(source: Source) -> Layout | None:
     """The layout of the file's first lines, or None if no column of them holds tags."""
-    lines = [line for line in source.sample if not line.startswith("-DOCSTART-")]
-    lines = [line for line in lines if not COMMENT.match(line)]
+    lines = source.sample[:LINES_SAMPLED]
+    lines = [line for line in lines if not (is_docstart(line) or COMMENT.match(line))]
     # A spreadsheet quotes tab-separated fields; elsewhere a quote between tabs is a token.
-    quoted_tabs = any('""""' in line.split("\t") or '\t"O"' in line for line in lines)
+    quoted_tabs = any('\t"O"' in line or line.startswith('"O"\t"') for line in lines) or (
+        any('""""' in line.split("\t") for line in lines)
+        and not any('"' in line.split("\t") for line in lines)
+    )
+    poor_fits: dict[int, Layout] = {}
     for separator in SEPARATOR_NAMES:
         split = Splitter(separator, quoted=separator != "\t" or quoted_tabs)
-        if layout := _try_splitter(source, split, lines):
-            return layout
-    return None
+        table = [[field.strip() for field in split(line)] for line in lines]
+        header, rows = _find_rows(source, table)
+        gaps = sum(filled for filled, _ in groupby(map(bool, table))) - 1
+        if rows and (layout := _assign_roles(source, split, header, rows, gaps)):
+            if len(rows) > 0.8 * sum(bool(row) and row[0][:1] != "#" for row in table):
+                return layout
+            poor_fits.setdefault(len(rows), layout)
+    return poor_fits[max(poor_fits)] if poor_fits else None
 
 
-def _try_splitter(source: Source, split: Splitter, lines: list[str]) -> Layout | None:
-    table = [[field.strip() for field in split(line)] for line in lines]
-    filled = [row for row in table if row and not (row[0].startswith("#") and _lacks_tags(row))]
-    widths = Counter(map(len, filled))
-    # A column that is often empty at the end of a row makes two widths common.
-    common = [width for width, count in widths.items() if width > 1 and count >= len(filled) / 4]
-    if not common:
-        return None
-    width = max(common, key=lambda width: (widths[width], -width))
-    if width > MAX_COLUMNS or sum(n for w, n in widths.items() if w > 1) < 0.5 * len(filled):
-        return None
-    first = next((at for at, row in enumerate(filled[:20]) if not _lacks_tags(row)), 0)
-    header = next((row for row in filled[: first + 1] if _is_header(row)), [])
-    if not header and first and len(filled[first - 1]) == width:
-        header = filled[first - 1]
-    start = filled.index(header) + 1 if header else first
-    rows = [row for row in filled[start:] if len(row) == width]
-    if not rows or len(rows) < 0.5 * len(filled[start:]):
-        return None
+def is_docstart(line: str) -> bool:
+    return line.lstrip('" ').startswith("-DOCSTART-")
+
+
+def has_tags(row: Row) -> bool:
+    return len(row) > 1 and any(parse_tag(field.strip()) for field in row)
+
+
+def _find_rows(source: Source, table: list[Row]) -> tuple[Row, list[Row]]:
+    """What may be a header, and the rows after it that have the usual width."""
+    filled = [row for row in table if row and (has_tags(row) or not row[0].startswith("#"))]
+    widths = Counter(len(row) for row in filled if len(row) > 1)
+    if not widths:
+        return [], []
+    width = max(widths, key=lambda width: (widths[width], -width))
+    top = filled[: MAX_TITLE_LINES + 1]
+    first = next((at for at, row in enumerate(top) if has_tags(row)), 0)
+    header = next((row for row in top[: first + 1] if _names_columns(source, row)), [])
+    if not header and first and len(top[first - 1]) >= width:
+        header = top[first - 1]
+    body = filled[filled.index(header) + 1 if header else first :]
+    # Under a header, a column that is mostly empty may come last.
+    full = max(width, len(header)) if _names_columns(source, header) else width
+    rows = [row + [""] * (full - len(row)) for row in body if width <= len(row) <= full]
+    return (header, rows) if len(rows) >= len(body) / 2 and full <= MAX_COLUMNS else ([], [])
+
+
+def _names_columns(source: Source, row: Row) -> bool:
+    chosen = {name.lower() for name in source.options.columns.values() if not name.isdecimal()}
+    usual = {named_column(row, "token"), named_column(row, "tag")}
+    return None not in usual or any(field.lower() in chosen for field in row)
+
+
+def _assign_roles(
+    source: Source, split: Splitter, header: Row, rows: list[Row], gaps: int
+) -> Layout | None:
     columns = list(zip(*rows, strict=True))
-    tag_columns = _tag_columns(source, columns)
-    tag = chosen_column(source, "tag", header, width)
-    if tag is None:
-        named = named_column(header, "tag")
-        tag = named if named in tag_columns else next(iter(tag_columns), None)
-    if tag is None:
-        return None
+    width = len(columns)
 
-    others = [at for at in range(width) if at != tag]
-    token = chosen_column(source, "token", header, width)
-    if token is None:
-        named = named_column(header, "token")
-        token = named if named in others else _token_column(columns, others, tag_columns)
-    if sum(" " in word for word in columns[token]) > max(2, len(rows) / 2):
+    def choose(role: str, allowed: list[int], fallback: int | None) -> int | None:
+        if (chosen := chosen_column(source, role, header, width)) is not None:
+            return chosen
+        named = named_column(header, role)
+        return named if named in allowed else fallback
+
+    tags = roles.rank_tag_columns(columns, numbered=bool(source.options.tag_names))
+    tag = choose("tag", tags, next(iter(tags), None))
+    if tag is None:
         return None
-    before = [at for at in others if at < token or (at != token and at == len(header) - 1 > tag)]
-    sentence = chosen_column(source, "sentence", header, width)
-    if sentence is None:
-        named = named_column(header, "sentence")
-        ids = [at for at in before if _is_sentence_id(columns[at])]
-        finest = max(ids, key=lambda at: len(set(columns[at])), default=None)
-        sentence = named if named in others and named != token else finest
-    index = next((at for at in before if at != sentence and _restarts(columns[at])), None)
+    others = [at for at in range(width) if at != tag]
+    words = roles.pick_token_column(columns, [at for at in others if at not in tags])
+    token = choose("token", others, others[0] if words is None else words)
+    if token is None or sum(" " in word for word in columns[token]) > max(2, len(rows) / 2):
+        return None
+    before = [at for at in others if at < token]
+    ids = [at for at in before if roles.is_sentence_id(columns[at])]
+    finest = max(ids, key=lambda at: roles.count_runs(columns[at]), default=None)
+    sentence = choose("sentence", [at for at in others if at != token], finest)
+    restarts = {
+        at: roles.count_restarts(columns[at]) for at in others if at not in (token, sentence)
+    }
+    index = next((at for at, count in restarts.items() if count and (header or at < token)), None)
+    breaks = restarts.get(-1 if index is None else index, 0)
     if sentence is not None:
-        breaks = len(_runs(columns[sentence])) - 1
-    else:
-        breaks = 0 if index is None else _restarts(columns[index])
-    gaps = sum(filled for filled, _ in groupby(map(bool, table))) - 1
+        breaks = max(breaks, roles.count_runs(columns[sentence]) - 1)
+    bare_labels = roles.has_bare_labels(columns[tag])
+    if bare_labels and named_column(header, "tag") is None and not _names_columns(source, header):
+        header = []  # `John PERSON` is a token's row, though no field of it looks like a tag.
     return Layout(
         split=split,
         width=width,
         header=header,
         token=token,
         tag=tag,
-        other_tags=[at for at in tag_columns if at not in (tag, token) and _labels(columns[at])],
+        other_tags=[at for at in tags if at not in (tag, token) and roles.labels_in(columns[at])],
         sentence=sentence,
         index=index,
-        # Where a column marks the sentences, a stray empty row does not.
-        blank_ends_sentence=breaks <= gaps,
-        bare_tags=_share_of_tags(columns[tag]) < 0.9 or not _labels(columns[tag]),
-        positions=len(rows) > 9 and all(map(_is_character_and_position, columns[token])),
+        columns_mark_sentences=breaks > 0 and 2 * breaks >= gaps,
+        bare_labels=bare_labels,
+        decoration=roles.find_decoration(columns[token]),
     )
-
-
-def _is_tag(text: str) -> bool:
-    return parse_tag(text) is not None or text in PLACEHOLDERS
-
-
-def _lacks_tags(row: list[str]) -> bool:
-    return len(row) < 2 or not any(map(parse_tag, row))
-
-
-def _is_header(row: list[str]) -> bool:
-    return named_column(row, "token") is not None and named_column(row, "tag") is not None
-
-
-def _is_character_and_position(token: str) -> bool:
-    return token[1:].isdecimal()
-
-
-def _share_of_tags(column: Sequence[str]) -> float:
-    return sum(_is_tag(text) or text == "0" for text in column) / len(column)
-
-
-def _labels(column: Sequence[str]) -> set[str]:
-    return {tag.label for text in set(column) if (tag := parse_tag(text)) and tag.role != "O"}
-
-
-def _tag_columns(source: Source, columns: Sequence[Sequence[str]]) -> list[int]:
-    """The columns that hold tags, the likeliest to hold entities first."""
-    ranked = []
-    for at, column in enumerate(columns):
-        labels, outside = _labels(column), column.count("O") + column.count("o")
-        if _share_of_tags(column) >= (0.9 if len(column) > 20 else 0.6) and (labels or outside):
-            phrases = len(labels & PHRASE_LABELS) > 1 or labels == {"NP"}
-            ranked.append((3 if phrases else 0 if labels - {""} else 2, at))
-        elif outside >= 0.3 * len(column):
-            ranked.append((1, at))
-        elif source.options.tag_names and all(map(str.isdecimal, column)):
-            ranked.append((4, at))
-    return [at for _, at in sorted(ranked, key=lambda rank: (rank[0], rank[1] == 0, rank[1]))]
-
-
-def _token_column(columns: Sequence[Sequence[str]], others: list[int], tags: list[int]) -> int:
-    """The first column of words that has at least half the variety of the most varied."""
-    variety = {
-        at: len(set(columns[at]))
-        for at in others
-        if at not in tags
-        and not all(map(str.isdecimal, columns[at]))
-        and not _is_sentence_id(columns[at])
-    }
-    return next((at for at in variety if 2 * variety[at] >= max(variety.values())), others[0])
-
-
-def _runs(column: Sequence[str]) -> list[str]:
-    return [value for value, _ in groupby(filter(None, column))]
-
-
-def _is_sentence_id(column: Sequence[str]) -> bool:
-    """Whether a value lasts for some rows, or is given once for them, and never comes back."""
-    runs = _runs(column)
-    return bool(column[0]) and len(runs) == len(set(runs)) and len(runs) <= len(column) / 2
-
-
-def _restarts(column: Sequence[str]) -> int:
-    """How often a column of rising numbers starts again, or 0 if it is no such column."""
-    if not all(text.isdecimal() and len(text) < 10 for text in column):
-        return 0
-    falls = [after for before, after in pairwise(map(int, column)) if after < before]
-    return len(falls) if all(number <= 1 for number in falls) else 0

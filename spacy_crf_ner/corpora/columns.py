@@ -4,13 +4,24 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from spacy_crf_ner.corpora.column_layout import COMMENT, Layout, find_layout
+from spacy_crf_ner.corpora.column_layout import (
+    COMMENT,
+    Layout,
+    Row,
+    find_layout,
+    has_tags,
+    is_docstart,
+)
+from spacy_crf_ner.corpora.column_roles import to_number
 from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.source import MAX_CHARACTERS, Source, excerpt
 from spacy_crf_ner.corpora.tables import MAX_TITLE_LINES
 from spacy_crf_ner.corpora.tagged import Sentence, read_tagged
+from spacy_crf_ner.tags import parse_tag
 
+LONG_SENTENCE = 5000
 _TEXT_COMMENT = re.compile(r"# ?text ?= ?(.*)")
+_WORD_RANGE = re.compile(r"\d+-\d+")
 
 
 def recognises(source: Source) -> bool:
@@ -27,68 +38,89 @@ def read(source: Source) -> Iterator[Record]:
     return read_tagged(source, partial(_sentences, layout=layout))
 
 
+class _Boundaries:
+    """Says whether a row starts a sentence, in a file with sentence ids or token numbers."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._id, self._index = "", -1
+
+    def starts(self, row: Row, after_gap: bool) -> bool:
+        layout = self._layout
+        starts, continues = False, layout.columns_mark_sentences
+        if layout.sentence is not None and (name := row[layout.sentence].strip()):
+            starts, self._id = name != self._id, name
+        if layout.index is not None and (index := to_number(row[layout.index])) is not None:
+            starts, continues = starts or index < self._index, continues and index > self._index
+            self._index = index
+        return starts or (after_gap and not continues)
+
+
 def _sentences(source: Source, layout: Layout) -> Iterator[Sentence]:
-    tokens: list[str] = []
-    tags: list[str] = []
-    lines: list[int] = []
-    text, last_id, last_index, size = None, "", -1, 0
-    for number, fields in _rows(source, layout):
-        if isinstance(fields, list):
-            starts = False
-            if layout.sentence is not None and (name := fields[layout.sentence].strip()):
-                starts, last_id = name != last_id, name
-            if layout.index is not None and (digits := fields[layout.index][:9]).isdecimal():
-                starts, last_index = starts or int(digits) < last_index, int(digits)
-        else:
-            starts = True
-        if starts and tokens:
-            yield Sentence(lines[0], tokens, tags, lines, text)
-            tokens, tags, lines, text, size = [], [], [], None, 0
-        if isinstance(fields, list):
-            token = fields[layout.token]
-            tokens.append(token[:1] if layout.positions and token[1:].isdecimal() else token)
-            tags.append(fields[layout.tag])
-            lines.append(number)
-            size += len(token) + 1
-            if size > MAX_CHARACTERS:
-                source.check_size(size, lines[0], "sentence")
-        elif fields is not None:
-            text = fields
-    if tokens:
-        yield Sentence(lines[0], tokens, tags, lines, text)
+    boundaries = None if layout.sentence is None and layout.index is None else _Boundaries(layout)
+    sentence = Sentence(0, [], [], [])
+    text, after_gap, size = None, True, 0
+    for number, row in _rows(source, layout):
+        if not isinstance(row, list):
+            text, after_gap = text if row is None else row, True
+            continue
+        if (boundaries.starts(row, after_gap) if boundaries else after_gap) or not size:
+            if size:
+                yield _finish(source, layout, sentence)
+            sentence, text, size = Sentence(number, [], [], [], text), None, 0
+        sentence.tokens.append(row[layout.token])
+        sentence.tags.append(row[layout.tag])
+        sentence.lines.append(number)
+        after_gap = False
+        size += len(row[layout.token]) + 1
+        if size > MAX_CHARACTERS:
+            source.check_size(size, sentence.line, "sentence")
+    if size:
+        yield _finish(source, layout, sentence)
 
 
-def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, list[str] | str | None]]:
-    """A token's fields, the text of the sentence to come, or None between sentences."""
+def _finish(source: Source, layout: Layout, sentence: Sentence) -> Sentence:
+    if len(sentence.tokens) > LONG_SENTENCE:
+        kind = f"runs of over {LONG_SENTENCE:,} tokens without a sentence break"
+        source.notice(sentence.line, f"{kind} (see --columns sentence=)")
+    if layout.decoration:
+        matches = map(layout.decoration[1].fullmatch, sentence.tokens)
+        pairs = zip(matches, sentence.tokens, strict=True)
+        sentence.tokens = [match[1] if match else token for match, token in pairs]
+    return sentence
+
+
+def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, Row | str | None]]:
+    """A token's fields, the text of the sentence to come, or None for a gap."""
     known_tags: set[str] = set()
-    split, width, tag = layout.split, layout.width, layout.tag
-    plain = not (split.quoted and split.separator != " ") and not layout.header
+    separator, width, tag = layout.split.separator, layout.width, layout.tag
     titles: list[tuple[int, str]] = []
     for number, line in source.lines():
-        fields = line.split(split.separator)
-        if plain and len(fields) == width and fields[tag] in known_tags and line[0] not in "#- ":
+        fields = line.split(separator)
+        is_usual = len(fields) == width and fields[tag] in known_tags
+        if is_usual and line[0] not in "#- " and '"' not in line and fields[tag] != "_":
             yield number, fields
             continue
-        fields = split(line)
-        if not fields:
-            if layout.blank_ends_sentence:
-                yield number, None
-        elif line.lstrip('"').startswith("-DOCSTART-"):
+        fields = layout.split(line)
+        if not fields or is_docstart(line):
             yield number, None
         elif match := _TEXT_COMMENT.match(line):
             yield number, match[1].rstrip()
-        elif COMMENT.match(line) or [field.strip() for field in fields] == layout.header:
-            if not known_tags and not COMMENT.match(line):
-                source.notice(number, "header rows")
+        elif COMMENT.match(line):
+            continue
+        elif [field.strip() for field in fields] == layout.header:
+            source.notice(number, "header rows")
+        elif layout.index == 0 and _WORD_RANGE.fullmatch(fields[0]):
+            source.notice(number, "rows for a range of words, left out for the words' own rows")
         elif row := _fit(source, layout, number, line, fields):
-            for title, _ in titles:
-                source.repair(title, "title line", "left out")
-            titles.clear()
+            while titles:
+                source.repair(titles.pop(0)[0], "title line", "left out")
             known_tags.add(row[tag])
             yield number, row
-        elif not fields[0].startswith("#"):
+        elif not _is_comment(layout, fields):
             titles.append((number, line))
-            if known_tags or len(titles) > MAX_TITLE_LINES:
+            is_row = len(fields) == width and has_tags(fields)
+            if known_tags or is_row or len(titles) > MAX_TITLE_LINES:
                 break
     if titles:
         number, line = titles[0]
@@ -99,32 +131,46 @@ def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, list[str] | str
         )
 
 
-def _fit(
-    source: Source, layout: Layout, number: int, line: str, fields: list[str]
-) -> list[str] | None:
+def _is_comment(layout: Layout, fields: Row) -> bool:
+    """`#tag` in the token's column is a hashtag whose tag is wrong or missing."""
+    return fields[0].startswith("#") and not (
+        layout.token == 0 and len(fields) == layout.width and fields[0].strip("#")[:1].isalnum()
+    )
+
+
+def _fit(source: Source, layout: Layout, number: int, line: str, fields: Row) -> Row | None:
     """The line's fields in the layout's columns, or None if it is no token's line."""
-    token, width, separator = layout.token, layout.width, layout.split.separator
-    extra = len(fields) - width
-    padded = fields + [""] * -extra
-    attempts: list[tuple[list[str], str | None]] = []
-    if extra <= 0:
-        attempts.append((padded, None))
-    if not line.startswith("#") or not extra:
-        if extra > 0:
-            merged = separator.join(fields[token : token + extra + 1])
-            mended = [*fields[:token], merged, *fields[token + extra + 1 :]]
-            if separator != "\t":
-                attempts.append((mended, "token that holds the separator"))
-            attempts.append((fields, "row with extra columns"))
-            attempts.append(([field for field in fields if field], "row with extra columns"))
-        if extra == -1 and separator in " \t" and not layout.bare_tags:
-            attempts.append(([*fields[:token], " ", *fields[token:]], None))
-        if extra < 0 and len(line.split()) == width:
-            attempts.append((line.split(), "row with another separator"))
-    for row, fault in attempts:
-        if len(row) >= width and layout.is_tag(row[layout.tag].strip()):
+    for row, fault in _readings(layout, line, fields):
+        if len(row) >= layout.width and layout.is_tag(row[layout.tag].strip()):
             if fault:
                 source.repair(number, fault, "kept")
             row[layout.tag] = row[layout.tag].strip()
             return row
     return None
+
+
+def _readings(layout: Layout, line: str, fields: Row) -> Iterator[tuple[Row, str | None]]:
+    """Ways to fit fields to the columns, the likeliest first, each with the fault it assumes."""
+    token, separator = layout.token, layout.split.separator
+    extra = len(fields) - layout.width
+    is_whole = line.count(separator) + 1 >= layout.width and separator != " "
+    if extra == 0 or (extra < 0 and is_whole):
+        yield fields + [""] * -extra, None
+    if extra and line.startswith(("# ", "#\t")) and len(line.split()) != layout.width:
+        return
+    if extra > 0:
+        stop = token + extra + 1
+        merged = [*fields[:token], separator.join(fields[token:stop]), *fields[stop:]]
+        readings = [
+            (merged, "token that holds the separator"),
+            (fields, "row with extra columns"),
+            ([field for field in fields if field], "row with extra columns"),
+        ]
+        # A tab is seldom part of a token.
+        yield from [*readings[1:], readings[0]] if separator == "\t" else readings
+    elif extra < 0:
+        if len(line.split()) == layout.width:
+            yield line.split(), "row with another separator"
+        if extra == -1 and separator in " \t" and any(map(parse_tag, fields)):
+            yield [*fields[:token], " ", *fields[token:]], None
+        yield fields + [""] * -extra, "row with too few columns"

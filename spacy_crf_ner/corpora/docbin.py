@@ -27,9 +27,9 @@ def read(source: Source) -> Iterator[Record]:
 def from_doc(doc: Doc, place: Place) -> Record:
     """A Doc's entities and categories. Tokens with a missing or blocked tag are unknown."""
     text, unknown = doc.text, []
-    for missing, run in groupby(doc, key=lambda token: token.ent_iob != 2 and not token.ent_type):
-        if missing:
-            tokens = list(run)
+    for outside, run in groupby(doc, key=lambda token: token.ent_iob_ == "O"):
+        tokens = list(run)
+        if not outside and not all(token.ent_type for token in tokens):
             unknown.append((tokens[0].idx, tokens[-1].idx + len(tokens[-1].text_with_ws)))
     spans = tuple(Span(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents)
     categories = {str(name): float(score) for name, score in doc.cats.items()}

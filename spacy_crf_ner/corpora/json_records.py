@@ -14,7 +14,8 @@ from spacy_crf_ner.corpora.tables import named_columns
 from spacy_crf_ner.corpora.tagged import Sentence, read_tagged
 from spacy_crf_ner.tags import parse_tag
 
-_JSON_START = re.compile(r'\{\s*"[^"]*"\s*:|\[\s*(?:\{\s*"|\[\s*"|"[^\n]*",\s*[\[{])')
+_RECORD_START = r'\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*[\[{]'
+_JSON_START = re.compile(rf"(?:.*\n){{0,3}}?(?:\[\s*)?(?:{_RECORD_START})")
 _MAX_WRAPPERS = 3
 # Prodigy's yes-or-no view confirms the spans it shows, and says nothing of the other text.
 _BINARY_VIEW = "ner"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spacy_crf_ner.corpora.source import Source
+from spacy_crf_ner.corpora.tables import MAX_TITLE_LINES
 
 _GAP = re.compile(r"[\s,\ufeff]*")
 _ARRAY_OF_RECORDS = re.compile(r'\[\s*(?![\s"])')
@@ -22,6 +23,7 @@ class JsonStream:
         self._text, self._position, self._line = "", 0, 1
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
+        self._skip_titles()
         in_array = False
         while self._skip_gap():
             if in_array and self._text[self._position] == "]":
@@ -34,6 +36,14 @@ class JsonStream:
                 yield self._line, self._decode()
         if in_array:
             raise self._source.error(self._line, "the JSON array never closes. Is the file whole?")
+
+    def _skip_titles(self) -> None:
+        while self._skip_gap() and self._text[self._position] not in "[{":
+            end = self._text.find("\n", self._position)
+            if end < 0 or self._line > MAX_TITLE_LINES:
+                return
+            self._source.repair(self._line, "title line", "left out")
+            self._advance(end)
 
     def _opens_array(self) -> bool:
         """An array that starts with a string is itself a record: `["text", {"entities": []}]`."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import dropwhile
 from statistics import mean
 
 from spacy_crf_ner.corpora.source import MAX_CHARACTERS, Source
@@ -54,7 +55,8 @@ def split_rows(
         return
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     texts = (line.rstrip(" \t") + "\n" for _, line in lines)
-    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
+    padded = any(f'{separator} "' in line for line in source.sample)
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=padded, strict=True)
     number = 1
     try:
         for fields in reader:
@@ -103,9 +105,13 @@ def _try_rows(source: Source, rows: list[Row], separator: str, quoted: bool) -> 
     width = max(widths, key=lambda width: (widths[width], -width))
     if header and len(header) in widths:
         width = len(header)
-    first_line = rows[0][0] if header else 0
-    rows = [row for row in rows if len(row[1]) == width]
-    if not header and _is_unusual_header(rows):
+    if not header:
+        rows = list(dropwhile(lambda row: _is_title(source, row, separator), rows)) or rows
+    first_line = rows[0][0]
+    rows = [row for row in rows if len(row[1]) == width] or rows
+    if any(len(fields) != width for _, fields in rows):
+        return None
+    if not header and rows[0][0] == first_line and _is_unusual_header(rows):
         header, rows = [field.strip() for field in rows[0][1]], rows[1:]
     columns = [[fields[at].strip() for _, fields in rows] for at in range(width)]
 
@@ -135,7 +141,7 @@ def _try_rows(source: Source, rows: list[Row], separator: str, quoted: bool) -> 
         return None
     if source.options.format is None and _look_like_tokens(source, columns[text], columns[label]):
         return None
-    return Table(separator, quoted, width, header, first_line or rows[0][0], text, label)
+    return Table(separator, quoted, width, header, first_line, text, label)
 
 
 def _given_column(source: Source, role: str, header: list[str], width: int) -> int | None:
@@ -150,6 +156,17 @@ def _names_columns(source: Source, fields: list[str]) -> bool:
         or source.options.columns.get(role, "\n").lower() in names
         for role in ("text", "label")
     )
+
+
+def _is_title(source: Source, row: Row, separator: str) -> bool:
+    """A title fills one field. Between spaces, it stands above a gap and starts with no class."""
+    number, fields = row
+    if number > MAX_TITLE_LINES or len(fields) == 1 or separator != " ":
+        return number <= MAX_TITLE_LINES and len(fields) == 1
+    lines = source.sample
+    gaps = [at for at, line in enumerate(lines[:-1]) if not line.strip()]
+    starts = sum(line.split(maxsplit=1)[:1] == fields[:1] for line in lines)
+    return starts == 1 and 0 < len(gaps) < len(lines) / 3 and number <= gaps[0] <= number + 2
 
 
 def _is_unusual_header(rows: list[Row]) -> bool:
@@ -167,8 +184,10 @@ def _is_unusual_header(rows: list[Row]) -> bool:
     )
     short = all(len(name.split()) <= 1 and len(name) <= 20 for name in first)
     longest = max(range(len(first)), key=lambda at: _size(columns[at]))
-    stands_out = len(first[longest]) < _size(columns[longest]) / 2 and any(map(_repeats, columns))
-    return over_numbers or (named and max(map(len, first)) <= 30) or (short and stands_out)
+    stands_out = short and len(first[longest]) < _size(columns[longest]) / 2
+    if named and max(map(len, first)) <= 30:
+        return True
+    return stands_out and (over_numbers or (len(rest) > 20 and any(map(_repeats, columns))))
 
 
 def _size(column: Sequence[str]) -> float:

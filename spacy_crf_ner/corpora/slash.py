@@ -29,7 +29,7 @@ class Line:
 
 
 def recognises(source: Source) -> bool:
-    items = [item for line in source.sample for item in unwrap_cell(line).split()]
+    items = [item for line in source.sample for item in _split(line)]
     return sum(bool(_ITEM.fullmatch(item)) for item in items) > 0.6 * len(items)
 
 
@@ -68,15 +68,19 @@ def _is_by_character(source: Source) -> bool:
 
 
 def _sentences(source: Source) -> Iterator[Sentence]:
-    return (line.sentence for line in _lines(source))
+    for line in _lines(source):
+        sentence = line.sentence
+        triples = [_ITEM.fullmatch(word) for word in sentence.tokens]
+        if all(triples) and len(triples) > 1:
+            source.notice(sentence.line, "lines of word/POS/tag, read without the POS")
+            sentence.tokens = [match["word"] for match in triples if match]
+        yield sentence
 
 
 def _lines(source: Source) -> Iterator[Line]:
     started = False
     for number, text in source.lines():
-        items = unwrap_cell(text).split()
-        if items and not _ITEM.fullmatch(items[-1]):
-            items = unwrap_cell(text.rstrip(",; \t")).split()
+        items = _split(text)
         if not items:
             continue
         if started or number > MAX_TITLE_LINES or any(map(_ITEM.fullmatch, items)):
@@ -84,6 +88,11 @@ def _lines(source: Source) -> Iterator[Line]:
             yield _parse(source, number, items)
         else:
             source.repair(number, "header line", "left out")
+
+
+def _split(line: str) -> list[str]:
+    """A line ends in a tag, so separators after it are a spreadsheet's empty cells."""
+    return unwrap_cell(line.rstrip(",; \t")).split()
 
 
 def _parse(source: Source, number: int, items: list[str]) -> Line:

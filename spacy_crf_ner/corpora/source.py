@@ -62,8 +62,8 @@ class Source:
     def blocks(self) -> Iterator[str]:
         """The text in pieces, without a byte-order mark and with every line end as `\\n`."""
         decoder = codecs.getincrementaldecoder(self.encoding)()
-        line, held = 1, ""
-        for index, data in enumerate(chain(self._byte_blocks(), [b""])):
+        line, held, started = 1, "", False
+        for data in chain(self._byte_blocks(), [b""]):
             state = decoder.getstate()
             try:
                 text = held + decoder.decode(data, final=not data)
@@ -80,7 +80,8 @@ class Source:
             text, held = text[:cut], text[cut:]
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
             line += text.count("\n")
-            yield text if index else text.removeprefix("\ufeff")
+            yield text if started else text.removeprefix("\ufeff")
+            started = started or bool(text)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line's number and text, without its line end."""

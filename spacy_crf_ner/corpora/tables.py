@@ -15,6 +15,7 @@ USUAL_NAMES = {
     "text": (
         *("text", "sentence", "utterance", "content", "review", "query", "question", "tweet"),
         *("message", "comment", "document", "body", "data", "title", "headline"),
+        *("文本", "内容", "句子", "문장", "텍스트"),
     ),
     "spans": ("spans", "entities", "ents", "label", "labels", "annotations", "ner", "entitylist"),
     "label": (
@@ -31,7 +32,7 @@ USUAL_NAMES = {
             "sentiment",
             "topic",
         ),
-        *("target", "cats"),
+        *("target", "cats", "标签", "类别", "標籤", "라벨", "레이블"),
     ),
 }
 

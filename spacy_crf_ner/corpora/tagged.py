@@ -21,7 +21,7 @@ class Sentence:
     line: int
     tokens: list[str]
     tags: list[str]
-    lines: Sequence[int] = ()
+    lines: list[int] = field(default_factory=list)
     text: str | None = None
     categories: Mapping[str, float] = field(default_factory=dict)
 

@@ -1,0 +1,54 @@
+import pytest
+
+from spacy_crf_ner.corpora import source
+from spacy_crf_ner.errors import InputError
+
+TEXTS = {
+    "gbk": "我们明天上午在南京开会，讨论今年的工作计划和经济发展问题。",
+    "big5": "我們明天上午在臺北開會，討論今年的工作計畫和經濟發展問題。",
+    "cp949": "우리는 내일 오전에 부산에서 회의를 열고 올해의 계획을 이야기한다.",
+    "cp1252": "She said that the café was “the best in the city”, and it cost £5.",
+    "utf-16": "We met in Köln, 南京 and 부산.",
+    "utf-16-le": "We met in Köln and talked until it was late.",
+    "utf-8-sig": "We met in Köln, 南京 and 부산.",
+}
+
+
+@pytest.mark.parametrize("encoding", TEXTS)
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n", " \n"])
+def test_files_as_they_are_saved(read, encoding, newline):
+    text, lang = TEXTS[encoding], "en" if " " in TEXTS[encoding] else "zh"
+    rows = [f"{token} O" for token in (text.split() if lang == "en" else text)]
+    assert read(newline.join([*rows, "", ""] * 5).encode(encoding), lang).texts == [text] * 5
+
+
+def test_other_letters_after_a_long_run_of_ascii(read):
+    content = f"{'a' * 1000}\tO\n\n" * 400 + "Köln\tB-LOC\n南京\tB-LOC\n"
+    assert read(content).entities == [("Köln", "LOC"), ("南京", "LOC")]
+
+
+@pytest.mark.parametrize("block", [1, 2, 3, 7])
+def test_blocks_may_end_anywhere(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(source, "BLOCK_BYTES", block)
+    (tmp_path / "file").write_bytes("\ufeffa南\r\n\r\nb\r\r\nc\u2028d\r".encode())
+    file = source.Source(tmp_path / "file", options=source.ReadOptions(encoding="utf-8"))
+    assert list(file.lines()) == [(1, "a南"), (2, ""), (3, "b"), (4, "c\u2028d")]
+
+
+def test_a_wrong_encoding_names_the_line(read):
+    content = "a O\nb O\nKöln B-LOC\n".encode("cp1252")
+    assert read(content, encoding="latin-1").entities == [("Köln", "LOC")]
+    with pytest.raises(InputError, match=r"corpus:3: .*not valid utf-8.*--encoding"):
+        read(content, encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["klingon", "base64"])
+def test_unknown_encoding(read, name):
+    with pytest.raises(InputError, match="Unknown --encoding"):
+        read("a O\n", encoding=name)
+
+
+@pytest.mark.parametrize(("start", "what"), [("", "line"), ('{"text": "', "JSON record")])
+def test_limits(read, start, what):
+    with pytest.raises(InputError, match=f"corpus:1: this {what} is over the limit"):
+        read(start + "x" * (source.MAX_CHARACTERS + 1))
