@@ -60,8 +60,10 @@ def _window(mistake: Mistake, reach: int) -> tuple[int, int]:
     if mistake.kind is Kind.CLASS:
         return 0, min(len(text), _LONGEST_CLASSIFIED_TEXT)
     spans = list(chain(mistake.gold, mistake.predicted))
-    start = max(min(span.start for span in spans) - reach, 0)
-    end = min(max(span.end for span in spans) + reach, len(text))
+    first, last = min(span.start for span in spans), max(span.end for span in spans)
+    # One side takes the room that the other cannot use, so a short text is shown whole.
+    start = max(first - max(reach, 2 * reach - (len(text) - last)), 0)
+    end = min(last + max(reach, 2 * reach - first), len(text))
     if start:
         start = text.find(" ", start, start + _LONGEST_WORD) + 1 or start
     if end < len(text) and (space := text.rfind(" ", end - _LONGEST_WORD, end)) >= 0:

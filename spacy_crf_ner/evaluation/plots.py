@@ -48,7 +48,7 @@ def threshold_plot(points: Sequence[OperatingPoint]) -> str:
             axes.plot(thresholds, values, label=name, color=colour, clip_on=False)
         axes.set_xlim(right=1)
         axes.set_ylim(max(axes.get_ylim()[0], 0), 100)
-        axes.legend(loc="lower left")
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(curves))
         return _svg(axes, "Precision, recall and F1 against threshold")
 
 
@@ -63,6 +63,7 @@ def calibration_plot(bins: Sequence[Bin]) -> str:
             place = {"xytext": (-7, 7), "textcoords": "offset points", "ha": "right"}
             axes.annotate(f"{size:,}", point, fontsize=8, **place)
         axes.set(xlim=(0, 1), ylim=(0, 1))
+        axes.figure.set_figheight(4.4)
         return _svg(axes, "Share of entities that are right against their confidence")
 
 

@@ -77,7 +77,7 @@ function drawMistake(mistake) {
   const item = element("li", "", facts);
   for (const [side, line] of Object.entries(lines)) {
     Object.assign(line, { lang: byId("list").dataset.lang, dir: "auto" });
-    item.append(element("div", `line ${side.toLowerCase()}`, element("span", "side", side), line));
+    item.append(element("div", "line", element("span", "side", side), line));
   }
   return item;
 }
