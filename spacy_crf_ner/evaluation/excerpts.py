@@ -41,7 +41,7 @@ def pack_mistakes(result: Result, labels: Sequence[str], lang: str | None) -> di
         rows.append(
             [
                 kinds.index(mistake.kind),
-                None if mistake.confidence is None else round(mistake.confidence, 4),
+                None if mistake.confidence is None else round(float(mistake.confidence), 4),
                 files.setdefault(record.place.path, len(files)),
                 record.place.line,
                 number,
