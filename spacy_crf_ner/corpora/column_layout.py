@@ -10,6 +10,7 @@ from itertools import groupby
 from spacy_crf_ner.corpora import column_roles as roles
 from spacy_crf_ner.corpora.source import Source
 from spacy_crf_ner.corpora.tables import (
+    MAX_COLUMNS,
     MAX_TITLE_LINES,
     SEPARATOR_NAMES,
     chosen_column,
@@ -19,7 +20,6 @@ from spacy_crf_ner.corpora.tables import (
 from spacy_crf_ner.tags import parse_tag
 
 COMMENT = re.compile(r"#+ ?[\w. ]{1,40}? ?=(?: |$)|## \S+\s+\S")
-MAX_COLUMNS = 1000
 LINES_SAMPLED = 4000
 _SPACES = re.compile(r"[ \t]+")
 

@@ -1,13 +1,16 @@
 """Records to reference Docs, in memory and on disk."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
+from operator import add
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy
-from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH, ORTH, SPACY
+from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
 from spacy.language import Language
+from spacy.strings import StringStore
 from spacy.tokens import Doc, DocBin
 from thinc.types import Ints2d
 
@@ -15,10 +18,19 @@ from spacy_crf_ner.atomic import replacing
 from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.tokenizers import PiecewiseTokenizer
 
 SHARD_TOKENS = 250_000
 MISALIGNED = "spans that start or end inside a token, which training treats as unknown"
 _MISSING, _INSIDE, _OUTSIDE, _BEGIN = range(4)
+
+
+class _Tokens(NamedTuple):
+    """A reference Doc's columns, of which `tags` holds ENT_IOB and ENT_TYPE."""
+
+    words: list[str]
+    spaces: list[bool]
+    tags: numpy.ndarray
 
 
 def to_doc(record: Record, nlp: Language, summary: Summary | None = None) -> Doc:
@@ -27,29 +39,8 @@ def to_doc(record: Record, nlp: Language, summary: Summary | None = None) -> Doc
     The tokens are `nlp`'s, except that one is split where a span starts or ends inside it.
     `summary` is told of such spans, and counts the tokens.
     """
-    doc = nlp.tokenizer(record.text)
-    if doc.text != record.text:
-        raise InputError(f"{record.place}: the pipeline's tokenizer changes this text.")
-    starts, ends = _token_edges(doc)
-    edges = set(starts.tolist()) | set(ends.tolist()) if record.spans else set()
-    misaligned = [span for span in record.spans if not {span.start, span.end} <= edges]
-    if summary is not None:
-        summary.tokens += len(doc)
-        for _ in misaligned:
-            summary.notice(MISALIGNED, record.place)
-    if misaligned:
-        doc = _split_tokens(doc, record.text, {edge for span in misaligned for edge in span[:2]})
-        starts, ends = _token_edges(doc)
-
-    tags = numpy.zeros((len(doc), 2), dtype="uint64")
-    tags[:, 0] = _OUTSIDE
-    for start, end in record.unknown:
-        tags[ends.searchsorted(start, "right") : starts.searchsorted(end), 0] = _MISSING
-    for start, end, label in record.spans:
-        first, stop = starts.searchsorted(start), starts.searchsorted(end)
-        tags[first:stop, 0] = _INSIDE
-        tags[first:stop, 1] = doc.vocab.strings.add(label)
-        tags[first, 0] = _BEGIN
+    words, spaces, tags = _tag_tokens(record, nlp, nlp.vocab.strings, summary or Summary())
+    doc = Doc(nlp.vocab, words=words, spaces=spaces)
     doc.from_array([ENT_IOB, ENT_TYPE], cast(Ints2d, tags))
     doc.cats = dict(record.categories)
     return doc
@@ -66,14 +57,14 @@ def write_docs(
         check_replaceable(path, folder=False)
         with replacing(path) as temporary:
             whole = _new_bin()
-            for shard in _shards(iter(records), nlp, summary):
+            for shard in _shards(iter(records), nlp, summary or Summary()):
                 whole.merge(shard)
             whole.to_disk(temporary)
         return
     check_replaceable(path, folder=True)
     with replacing(path) as temporary:
         temporary.mkdir(exist_ok=True)
-        for number, shard in enumerate(_shards(iter(records), nlp, summary)):
+        for number, shard in enumerate(_shards(iter(records), nlp, summary or Summary())):
             shard.to_disk(temporary / f"shard-{number:05}.spacy")
 
 
@@ -90,42 +81,78 @@ def check_replaceable(path: Path, *, folder: bool) -> None:
         )
 
 
-def _token_edges(doc: Doc) -> tuple[numpy.ndarray, numpy.ndarray]:
-    starts, lengths = doc.to_array([IDX, LENGTH]).astype("int64").T.copy()
-    return starts, starts + lengths
+def _tag_tokens(record: Record, nlp: Language, strings: StringStore, summary: Summary) -> _Tokens:
+    words, spaces = _tokenize(record, nlp)
+    summary.tokens += len(words)
+    starts = _starts(words, spaces)
+
+    def is_edge(offset: int) -> bool:
+        at = bisect_right(starts, offset) - 1
+        return offset == starts[at] or offset == starts[at] + len(words[at])
+
+    misaligned = [span for span in record.spans if not (is_edge(span.start) and is_edge(span.end))]
+    for _ in misaligned:
+        summary.notice(MISALIGNED, record.place)
+    if misaligned:
+        words, spaces = _cut(words, spaces, {edge for span in misaligned for edge in span[:2]})
+        starts = _starts(words, spaces)
+
+    tags = numpy.zeros((len(words), 2), dtype="uint64")
+    tags[:, 0] = _OUTSIDE
+    for start, end in record.unknown:
+        first = bisect_right(starts, start) - 1
+        if first < len(words) and start >= starts[first] + len(words[first]):
+            first += 1  # The range starts on the space after this token.
+        tags[first : bisect_left(starts, end), 0] = _MISSING
+    for start, end, label in record.spans:
+        first = bisect_left(starts, start)
+        tags[first : bisect_left(starts, end)] = _INSIDE, strings.add(label)
+        tags[first, 0] = _BEGIN
+    return _Tokens(words, spaces, tags)
 
 
-def _split_tokens(doc: Doc, text: str, cuts: set[int]) -> Doc:
-    words, spaces = [], []
-    for token in doc:
-        start, end = token.idx, token.idx + len(token)
-        edges = [start, *(at for at in range(start + 1, end) if at in cuts), end]
-        words += [text[left:right] for left, right in pairwise(edges)]
-        spaces += [False] * (len(edges) - 2) + [bool(token.whitespace_)]
-    return Doc(doc.vocab, words=words, spaces=spaces)
+def _tokenize(record: Record, nlp: Language) -> tuple[list[str], list[bool]]:
+    if isinstance(nlp.tokenizer, PiecewiseTokenizer):
+        return nlp.tokenizer.split(record.text)
+    doc = nlp.tokenizer(record.text)
+    if doc.text != record.text:
+        raise InputError(f"{record.place}: the pipeline's tokenizer changes this text.")
+    return [token.text for token in doc], [bool(token.whitespace_) for token in doc]
+
+
+def _starts(words: list[str], spaces: list[bool]) -> list[int]:
+    """Where each token starts, and then the text's length."""
+    return list(accumulate(map(add, map(len, words), spaces), initial=0))
+
+
+def _cut(words: list[str], spaces: list[bool], cuts: set[int]) -> tuple[list[str], list[bool]]:
+    new_words, new_spaces = [], []
+    for word, space, start in zip(words, spaces, _starts(words, spaces), strict=False):
+        edges = [0, *(at for at in range(1, len(word)) if start + at in cuts), len(word)]
+        new_words += [word[left:right] for left, right in pairwise(edges)]
+        new_spaces += [False] * (len(edges) - 2) + [space]
+    return new_words, new_spaces
 
 
 def _new_bin() -> DocBin:
     return DocBin(attrs=["ENT_IOB", "ENT_TYPE"])
 
 
-def _shards(records: Iterator[Record], nlp: Language, summary: Summary | None) -> Iterator[DocBin]:
+def _shards(records: Iterator[Record], nlp: Language, summary: Summary) -> Iterator[DocBin]:
+    """Fills each DocBin's arrays directly: making Docs to `add` takes several times as long."""
     for first in records:
-        shard, size = _new_bin(), 0
-        # The zone forgets each shard's words, so the vocabulary does not grow with the corpus.
-        with nlp.memory_zone():
-            for record in chain([first], records):
-                doc = to_doc(record, nlp, summary)
-                # `DocBin.add` looks up nine strings a token, which takes longer than all the rest.
-                shard.tokens.append(doc.to_array(shard.attrs))
-                shard.spaces.append(doc.to_array([SPACY]).astype(bool).reshape(-1, 1))
-                shard.flags.append({"has_unknown_spaces": False})
-                shard.cats.append(doc.cats)
-                shard.span_groups.append(b"")
-                size += len(doc)
-                if size >= SHARD_TOKENS:
-                    break
-            named = [shard.attrs.index(ORTH), shard.attrs.index(ENT_TYPE)]
-            keys = numpy.unique(numpy.concatenate(shard.tokens)[:, named])
-            shard.strings.update(nlp.vocab.strings[key] for key in keys.tolist())
+        shard, strings, size = _new_bin(), StringStore(), 0
+        assert shard.attrs == [ORTH, ENT_IOB, ENT_TYPE]
+        for record in chain([first], records):
+            words, spaces, tags = _tag_tokens(record, nlp, strings, summary)
+            orths = numpy.fromiter(map(strings.add, words), "uint64", len(words))
+            shard.tokens.append(numpy.column_stack([orths, tags]))
+            shard.spaces.append(numpy.array(spaces, dtype=bool).reshape(-1, 1))
+            shard.flags.append({"has_unknown_spaces": False})
+            shard.cats.append(dict(record.categories))
+            shard.span_groups.append(b"")
+            size += len(words)
+            if size >= SHARD_TOKENS:
+                break
+        shard.strings.update(strings)
         yield shard

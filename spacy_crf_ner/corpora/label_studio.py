@@ -24,12 +24,14 @@ def flatten(source: Source, line: int, task: dict[str, Any]) -> dict[str, Any] |
             line, "tasks annotated several times, of which the ground truth or last is read"
         )
     chosen = next((item for item in standing if item.get("ground_truth")), standing[-1])
-    spans, classes = [], []
+    spans: list[dict[str, Any]] = []
+    classes = []
     for result in _objects(chosen.get("result")):
-        match result.get("value"):
-            case {"labels": _} as span:
-                spans.append(span)
-            case {"choices": list(choices)} as choice if "start" not in choice:
+        value: Any = result.get("value")
+        match value:
+            case {"labels": _}:
+                spans.append(value)
+            case {"choices": list(choices)} if "start" not in value:
                 classes += choices
             case _:
                 source.notice(

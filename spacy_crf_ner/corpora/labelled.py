@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from spacy_crf_ner.corpora.classes import read_classified
-from spacy_crf_ner.corpora.labelled_layout import FASTTEXT_PREFIX, Table, find_table, split_rows
+from spacy_crf_ner.corpora.labelled_layout import Table, find_table, split_rows
 from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.source import Source, excerpt
+
+FASTTEXT_PREFIX = "__label__"
 
 
 def recognises(source: Source) -> bool:

@@ -11,6 +11,7 @@ from statistics import mean
 
 from spacy_crf_ner.corpora.source import MAX_CHARACTERS, Source
 from spacy_crf_ner.corpora.tables import (
+    MAX_COLUMNS,
     MAX_TITLE_LINES,
     SEPARATOR_NAMES,
     chosen_column,
@@ -19,7 +20,6 @@ from spacy_crf_ner.corpora.tables import (
 )
 from spacy_crf_ner.errors import InputError
 
-FASTTEXT_PREFIX = "__label__"
 _TAG_SEQUENCE = re.compile(r"\bO\W+(?:O\b|B[-_])")
 _SPREADSHEET_QUOTES = re.compile(r'(?:^|\t)"(?:[^"\t]*(?:""|,|$))|"\t"')
 
@@ -105,6 +105,8 @@ def _try_rows(source: Source, rows: list[Row], separator: str, quoted: bool) -> 
     width = max(widths, key=lambda width: (widths[width], -width))
     if header and len(header) in widths:
         width = len(header)
+    if width > MAX_COLUMNS:
+        return None
     if not header:
         rows = list(dropwhile(lambda row: _is_title(source, row, separator), rows)) or rows
     first_line = rows[0][0]
@@ -114,34 +116,44 @@ def _try_rows(source: Source, rows: list[Row], separator: str, quoted: bool) -> 
     if not header and rows[0][0] == first_line and _is_unusual_header(rows):
         header, rows = [field.strip() for field in rows[0][1]], rows[1:]
     columns = [[fields[at].strip() for _, fields in rows] for at in range(width)]
+    roles = _assign_roles(source, separator, header, columns)
+    return roles and Table(separator, quoted, width, header, first_line, *roles)
 
+
+def _assign_roles(
+    source: Source, separator: str, header: list[str], columns: list[list[str]]
+) -> tuple[int, int] | None:
+    """The columns of the text and the class."""
+    width = len(columns)
     text, label = (_given_column(source, role, header, width) for role in ("text", "label"))
     certain = label is not None or source.options.format is not None
     if separator == " " and text is None and label is None:
         text, label = 1, 0
     if text is None:
         others = [at for at in range(width) if at != label]
-        text = max(
-            others, key=lambda at: (len(set(columns[at])) / len(rows) > 0.8, _size(columns[at]))
-        )
+        text = max(others, key=lambda at: _rank_as_text(columns[at]))
     if label is None:
         others = [at for at in range(width) if at != text]
         repeating = [at for at in others if _repeats(columns[at])]
         if len(repeating) > 1:
             raise source.error(
-                rows[0][0],
+                1,
                 f"columns {' and '.join(str(at + 1) for at in repeating[:5])} could each hold the "
                 f"class. Choose with --columns text={text + 1},label={repeating[0] + 1}.",
             )
         label = repeating[0] if repeating else others[-1]
         certain = certain and separator in "\t "
-    few_tabbed = separator == "\t" and len(rows) < 100
-    prefixed = columns[label][0].startswith(FASTTEXT_PREFIX)
-    if text == label or not (certain or few_tabbed or prefixed or _repeats(columns[label])):
+    if text == label or not (certain or _are_classes(separator, columns[label], columns[text])):
         return None
     if source.options.format is None and _look_like_tokens(source, columns[text], columns[label]):
         return None
-    return Table(separator, quoted, width, header, first_line, text, label)
+    return text, label
+
+
+def _rank_as_text(column: list[str]) -> tuple[bool, bool, float]:
+    """Texts are no numbers and seldom recur. They are mostly, not always, longer than classes."""
+    varied = len(set(column)) > 0.8 * len(column)
+    return not all(map(str.isdecimal, column)), varied, _size(column)
 
 
 def _given_column(source: Source, role: str, header: list[str], width: int) -> int | None:
@@ -200,9 +212,20 @@ def _repeats(column: Sequence[str]) -> bool:
     return _size(column) < 80 and alone <= min(0.6 * len(column), 5 + 0.1 * len(column))
 
 
+def _are_classes(separator: str, labels: list[str], texts: list[str]) -> bool:
+    """Classes recur. A file too short for that needs a separator that plain text would not have."""
+    if (
+        _repeats(labels)
+        or sum("_" in label and " " not in label for label in labels) > len(labels) / 2
+    ):
+        return True
+    one_space = separator == " " and sum(" " in text for text in texts) <= len(texts) / 10
+    return len(labels) < 500 and (separator == "\t" or (one_space and _size(texts) >= 7))
+
+
 def _look_like_tokens(source: Source, texts: list[str], labels: list[str]) -> bool:
     """Whether these are words in sentences, or sentences with a tag for each word."""
-    if sum(bool(_TAG_SEQUENCE.search(label)) for label in labels) > len(labels) / 2:
+    if sum(bool(_TAG_SEQUENCE.search(cell)) for cell in (*texts, *labels)) > len(labels) / 2:
         return True
     has_gaps = not all(line.strip() for line in source.sample[MAX_TITLE_LINES:-2] or source.sample)
     return has_gaps and _size(texts) < 7 and sum(" " in text for text in texts) < len(texts) / 20

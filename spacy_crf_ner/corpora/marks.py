@@ -77,7 +77,8 @@ def _unmark(source: Source, number: int, line: str) -> Record:
             cuts += [(opener, opener + 1, opener, ""), (*match.span(), opener, match["label"])]
         else:
             source.repair(number, "mark that closes without having opened", "kept as text")
-    pieces, spans, starts = [], [], {}
+    pieces, spans = [], []
+    starts: dict[int, int] = {}
     position = length = 0
     for start, end, opener, label in sorted(cuts):
         pieces.append(line[position:start])

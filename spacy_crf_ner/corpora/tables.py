@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from spacy_crf_ner.corpora.source import Source, excerpt
 
+MAX_COLUMNS = 1000
 MAX_TITLE_LINES = 10
 SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 USUAL_NAMES = {

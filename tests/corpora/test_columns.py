@@ -142,7 +142,7 @@ def test_a_dash_among_os_is_unknown(read):
 
 
 def test_a_row_with_spaces_for_tabs_is_reported(read):
-    result = read("a\tO\nPat B-PER\nb\tO\nc\tO\n")
+    result = read("a\tO\nPat B-PER\n" + "b\tO\n" * 8)
     assert (result.entities, result.repaired("another separator")) == ([("Pat", "PER")], [2])
 
 

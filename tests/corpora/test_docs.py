@@ -16,12 +16,21 @@ RECORDS = [
     Record("Ask Bo at noon", (), {"ask": 1.0, "tell": 0.0}, unknown=((4, 7),)),
     Record("Only a class", (), {"tell": 1.0}, unknown=((0, 12),)),
     Record("Visit Googleplex", (Span(6, 12, "ORG"),)),
+    Record("PERSON is one of spaCy's symbols", (Span(0, 6, "PERSON"),)),
 ]
 
 
 @pytest.fixture(scope="module")
 def nlp():
     return blank_pipeline("en")
+
+
+def test_spacys_own_tokenizer_gives_the_same_entities():
+    stock = spacy.blank("en")
+    for record in RECORDS:
+        doc = to_doc(record, stock)
+        assert doc.text == record.text
+        assert tuple((ent.start_char, ent.end_char, ent.label_) for ent in doc.ents) == record.spans
 
 
 def test_unknown_text_has_no_tag(nlp):
@@ -41,7 +50,7 @@ def test_a_span_that_ends_inside_a_token_is_kept_and_reported(nlp):
 def test_round_trip(read_paths, nlp, tmp_path, monkeypatch, name):
     monkeypatch.setattr(docs, "SHARD_TOKENS", 5)
     write_docs(RECORDS, nlp, tmp_path / name)
-    assert len(list(tmp_path.rglob("*.spacy"))) == (3 if name == "shards" else 1)
+    assert len(list(tmp_path.rglob("*.spacy"))) == (4 if name == "shards" else 1)
     assert read_paths([tmp_path / name]).records == RECORDS
     references = [example.reference for example in Corpus(tmp_path / name)(spacy.blank("en"))]
     assert [doc.to_json() for doc in references] == [to_doc(r, nlp).to_json() for r in RECORDS]

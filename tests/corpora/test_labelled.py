@@ -37,6 +37,16 @@ def test_layouts(read, content):
     assert not any(record.marks_entities for record in result.records)
 
 
+def test_a_short_chinese_file_whose_classes_do_not_recur(read):
+    result = read("交通局 公車路線要怎麼查詢\n文化局 藝術節什麼時候開始\n", "zh")
+    assert result.classes == [["交通局"], ["文化局"]]
+
+
+def test_ids_are_not_taken_for_texts_that_recur(read):
+    rows = (f"{at}\t{text}\t{label}\n" for at, (label, text) in enumerate(ROWS * 2))
+    assert read("".join(rows)).texts == [text for _, text in ROWS * 2]
+
+
 def test_quotes_hold_commas_and_newlines(read):
     result = read('text,label\r\n"One, ""two""\r\nthree",a\r\nfour,b\r\n')
     assert result.texts == ['One, "two"\nthree', "four"]
@@ -85,10 +95,7 @@ def test_class_names(read, read_paths, tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        "".join(
-            f"{word} is a word that starts a sentence.\n"
-            for word in ["The", "It", "A", "The", "We", "So"]
-        ),
+        "The sun rose.\nIt was late.\nA dog barked.\nThe day began.\nWe left.\nSo did they.\n",
         "Pat\tNNP\nleft\tVBD\n\nBo\tNNP\nsang\tVBD\n",
         "text,labels\nAsk Pat now,O B-PER O\nAsk Bo,O B-PER\nIt is as it is,O O O O O\n",
     ],
