@@ -1,13 +1,20 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
+import spacy
 from hypothesis import settings
+from typer.testing import CliRunner
+
+from spacy_crf_ner.cli.app import app
+from spacy_crf_ner.training.launch import Request, train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+STARTER = ROOT / "assets" / "starter"
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +24,94 @@ def corpora():
     if not folder.is_dir():
         pytest.skip("the public corpora are not here; set CRF_CORPORA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return STARTER
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """A random BERT that takes 32 pieces, with a piece for each character of the starter corpora."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    text = "".join(path.read_text("utf-8") for path in sorted(STARTER.glob("*.bio")))
+    characters = sorted(set(text) - set(" \t\n"))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "Pat", "Jones", "Seoul", "부산"]
+    pieces += characters + [f"##{character}" for character in characters]
+    folder = tmp_path_factory.mktemp("tiny-bert")
+    vocab = {piece: number for number, piece in enumerate(pieces)}
+    BertTokenizer(vocab=vocab, do_lower_case=False).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 34}
+    config = BertConfig(vocab_size=len(vocab), num_hidden_layers=1, num_attention_heads=2, **sizes)
+    BertModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model_path(tmp_path_factory, request):
+    """`model_path(lang, encoder)` is a small pipeline trained on a starter corpus. Leave it as is."""
+
+    @cache
+    def trained(lang, encoder):
+        output = tmp_path_factory.mktemp(f"{lang}-{encoder}")
+        tok2vec = "components.crf_ner.model.tok2vec"
+        settings = {"training.max_steps": 250, "training.eval_frequency": 250}
+        settings["training.batcher.size"] = 250
+        if encoder == "bilstm":
+            settings[f"{tok2vec}.width"] = 32
+        else:
+            encoder = str(request.getfixturevalue("tiny_bert"))
+            settings["training.optimizer.learn_rate.initial_rate"] = 0.005
+            settings["components.crf_ner.model.lr_scale"] = 2.0
+        corpus = [STARTER / f"{lang}.bio"]
+        train(
+            Request(corpus=corpus, lang=lang, encoder=encoder, output=output, overrides=settings),
+            say=lambda message: None,
+        )
+        return output / "model-best"
+
+    return lambda lang="en", encoder="bilstm": trained(lang, encoder)
+
+
+@pytest.fixture(scope="session")
+def load(model_path):
+    """`load(lang, encoder, **settings)` is a fresh copy of that pipeline."""
+
+    def fresh(lang="en", encoder="bilstm", **settings):
+        config = {f"components.crf_ner.{name}": value for name, value in settings.items()}
+        return spacy.load(model_path(lang, encoder), config=config)
+
+    return fresh
+
+
+@pytest.fixture(scope="session")
+def shared(load):
+    """As `load`, but one copy for all the tests that do not change it."""
+    return cache(load)
+
+
+@pytest.fixture(scope="session")
+def entities_of():
+    """A Doc's entities in the form that streams give, with confidences compared within noise."""
+
+    def entities(doc):
+        return [
+            (e.start_char, e.end_char, e.label_, e.text, pytest.approx(e._.confidence, abs=1e-4))
+            for e in doc.ents
+        ]
+
+    return entities
+
+
+@pytest.fixture
+def run_command():
+    """Run `spacy crf ...` in this process."""
+
+    def run(*arguments, stdin=None):
+        return CliRunner().invoke(app, list(map(str, arguments)), stdin, catch_exceptions=False)
+
+    return run

@@ -15,6 +15,8 @@ from spacy_crf_ner.encoders.windowed import Tok2Vec, WindowNetwork, core_rows, w
 from spacy_crf_ner.encoders.windows import Window
 from spacy_crf_ner.errors import InputError
 
+_RARE = 2  # A feature that occurs this often is hidden half of the time.
+
 
 class BiLstmNetwork(WindowNetwork):
     def __init__(
@@ -66,16 +68,19 @@ class BiLstmNetwork(WindowNetwork):
     def forward(self, windows: list[Window]) -> Tensor:
         assert self._features is not None
         dropout = self.dropout if self.training else 0.0
-        keys = self._features(windows)
-        keep = None
+        features = self.table.find(self._features(windows))
+        vectors = self.vectors(windows) if self.vectors else None
         if self.training:
-            # Unseen features are zeros, so dropping some is practice for words not yet seen.
-            keep = torch.rand(keys.shape, device="cpu") >= self._feature_dropout
-            keep &= torch.rand(len(keys), 1, device="cpu") >= self._word_dropout
-        rows = self.table(keys, keep)
-        if self.vectors is not None:
-            vectors = self.vectors(windows)
-            rows = rows + (vectors if keep is None else vectors * keep[:, :1].to(rows.device))
+            # Unseen features are zeros, so hiding some, the rare ones most, is practice for them.
+            counts = self.table.corpus_counts(features)
+            shown = (1 - self._feature_dropout) * counts / (counts + _RARE)
+            whole = torch.rand_like(counts[:, :1]) >= self._word_dropout
+            features = features * (whole & (torch.rand_like(counts) < shown))
+            if vectors is not None:
+                vectors = (
+                    vectors * (torch.rand_like(counts[:, :1]) >= self._feature_dropout) * whole
+                )
+        rows = self.table(features) if vectors is None else self.table(features) + vectors
         states = self.lstm(drop(rows, dropout), [len(window.texts) for window in windows], dropout)
         return drop(core_rows(states, windows), dropout)
 
@@ -87,7 +92,7 @@ def build_bilstm(
     features: list[str] | None = None,
     max_features: int = 1_000_000,
     vectors: str | None = None,
-    feature_dropout: float = 0.25,
+    feature_dropout: float = 0.15,
     word_dropout: float = 0.05,
     embed_lr_scale: float = 5.0,
     joined: float = 0.1,

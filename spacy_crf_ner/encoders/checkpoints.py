@@ -30,7 +30,9 @@ def load_checkpoint(name: str) -> tuple[Any, Any]:
     finally:
         logging.set_verbosity(verbosity)
     if len(loaded.tokenizer) <= len(loaded.tokenizer.all_special_ids):
-        raise InputError(f"The transformer {name!r} has no tokenizer files, such as tokenizer.json.")
+        raise InputError(
+            f"The transformer {name!r} has no tokenizer files, such as tokenizer.json."
+        )
     if loaded.transformer.config.is_encoder_decoder:
         raise InputError(f"{name!r} is an encoder-decoder model. Use an encoder such as BERT.")
     return loaded.transformer.float(), loaded.tokenizer

@@ -20,13 +20,16 @@ from spacy_crf_ner.encoders.windows import Window
 from spacy_crf_ner.errors import InputError
 
 _TERM = re.compile(r"(\w+)(?:\[([-+]?\d+)\])?")
+_INVISIBLE = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]")
 _DIGIT = re.compile(r"\d")
 _FIRST_SYLLABLE, _SYLLABLES, _FINALS = 0xAC00, 11172, 28
 _CACHED_WORDS = 2**14
 
 
 def _shape(text: str, longest_run: int) -> str:
-    kinds = ("X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in text)
+    kinds = (
+        "X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in text
+    )
     return re.sub(rf"(.)\1{{{longest_run},}}", r"\1" * longest_run, "".join(kinds))
 
 
@@ -96,7 +99,7 @@ def _word_hasher(attributes: tuple[str, ...]) -> Callable[[str], bytes]:
 
     @lru_cache(maxsize=_CACHED_WORDS)
     def hash_word(word: str) -> bytes:
-        text = unicodedata.normalize("NFKC", word[:64])
+        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", word[:64]) or word[0])
         form = _DIGIT.sub("0", text.lower())
         return pack(*(text_key(function(text, form)) for function in functions))
 

@@ -58,7 +58,9 @@ class PieceTokenizer:
 
     def _align(self, window: Window) -> tuple[list[int], np.ndarray, np.ndarray]:
         """The pieces, each word's first piece (or one past the last), and its place in it."""
-        parts = [" " * spaced + text for text, spaced in zip(window.texts, window.spaced, strict=True)]
+        parts = [
+            " " * spaced + text for text, spaced in zip(window.texts, window.spaced, strict=True)
+        ]
         parts[0] = window.texts[0]
         ends = np.array(list(accumulate(map(len, parts))))
         starts = ends - [len(text) for text in window.texts]

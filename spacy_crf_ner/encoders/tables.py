@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+_SAMPLED_ROWS = 1000
+
 
 class KeyedRows(nn.Module):
     """An exact index from keys to the rows 1, 2, ..., saved with the weights."""
@@ -51,27 +53,37 @@ class FeatureTable(nn.Module):
     Unlike a hashed table it has no collisions, so an unseen feature adds nothing rather than noise.
     """
 
+    sightings: Tensor
+
     def __init__(self, *, width: int, most_rows: int, rows: int = 1) -> None:
         super().__init__()
         self._most_rows = most_rows
         self.index = KeyedRows()
         self.weight = nn.Parameter(torch.zeros(rows, width))
+        self.register_buffer("sightings", torch.zeros(rows))
 
-    def forward(self, keys: np.ndarray, keep: Tensor | None = None) -> Tensor:
-        """`[words, features]` keys to `[words, width]`. Training ignores those not in `keep`."""
-        if self.training:
-            rows = torch.from_numpy(self.index.add(keys, most=self._most_rows))
-            self._grow()
-        else:
-            rows = torch.from_numpy(self.index.find(keys))
-        if keep is not None:
-            rows *= keep
+    def find(self, keys: np.ndarray) -> Tensor:
+        """The rows of `keys`. In training, new keys get rows of their own."""
+        if not self.training:
+            return torch.from_numpy(self.index.find(keys)).to(self.weight.device)
+        rows = torch.from_numpy(self.index.add(keys, most=self._most_rows)).to(self.weight.device)
+        self._grow()
+        self.sightings.index_add_(0, rows.ravel(), self.sightings.new_ones(rows.numel()))
+        return rows
+
+    def corpus_counts(self, rows: Tensor) -> Tensor:
+        """About how often each row's feature occurs in the training corpus.
+
+        Most features occur once, so the lower quartile of sightings is the number of epochs.
+        """
+        sample = self.sightings[1 : self.index.used : 1 + self.index.used // _SAMPLED_ROWS]
+        return self.sightings[rows] / sample.quantile(0.25)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        """`[words, features]` rows to `[words, width]`."""
+        padding = 0 if self.training else None
         return nn.functional.embedding_bag(
-            rows.to(self.weight.device),
-            self.weight,
-            mode="sum",
-            sparse=True,
-            padding_idx=0 if self.training else None,
+            rows, self.weight, mode="sum", sparse=True, padding_idx=padding
         )
 
     def _grow(self) -> None:
@@ -80,8 +92,10 @@ class FeatureTable(nn.Module):
         old = self.weight
         spare = self.index.used * 5 // 4 - len(old)
         self.weight = nn.Parameter(nn.functional.pad(old.detach(), (0, 0, 0, spare)))
+        self.sightings = nn.functional.pad(self.sightings, (0, spare))
         if old.grad is not None:
             self.weight.grad = old.grad.sparse_resize_(self.weight.shape, 1, 1)
 
     def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
-        destination[prefix + "weight"] = self.weight.detach()[: self.index.used]
+        for name in ("weight", "sightings"):
+            destination[prefix + name] = getattr(self, name).detach()[: self.index.used]

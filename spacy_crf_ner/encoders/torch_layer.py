@@ -71,7 +71,8 @@ class NetworkShim(Shim):
             else:
                 weights, gradient = torch2xp(parameter.data), torch2xp(parameter.grad.contiguous())
                 updated, _ = optimizer(key, weights, gradient, lr_scale=lr_scale)  # type: ignore[arg-type]
-                parameter.data = xp2torch(updated)
+                # Assigning `.data` would chain each step's view to the last one, and leak.
+                parameter.copy_(xp2torch(updated))
             parameter.grad = None
 
     def to_device(self, device_type: str, device_id: int) -> None:
@@ -101,18 +102,21 @@ def _fit_moments(optimizer: Optimizer, key: tuple[int, str], parameter: Tensor) 
 
 
 def _update_rows(optimizer: Optimizer, key: tuple[int, str], table: Tensor, scale: float) -> None:
-    """Adam without momentum on the rows that have a gradient; thinc would touch every row."""
+    """Adam without momentum on the rows that have a gradient; thinc would touch every row.
+
+    A row's state is its running mean square, and the weight of the updates in that mean.
+    """
     gradient = cast(Tensor, table.grad).coalesce()
     rows, values = gradient.indices()[0], gradient.values()
-    squares = xp2torch(optimizer.mom2[key]) if key in optimizer.mom2 else table.new_zeros(0)
-    if len(squares) < len(table):
-        squares = nn.functional.pad(squares, (0, len(table) - len(squares)))
-        optimizer.mom2[key] = cast(Any, torch2xp(squares))
-    optimizer.nr_update[key] += 1
-    mean_squares = squares[rows].lerp_(values.square().mean(1), 1 - optimizer.b2)
-    squares[rows] = mean_squares
-    rate = optimizer.learn_rate * scale * (1 - optimizer.b2 ** optimizer.nr_update[key]) ** 0.5
-    table.index_add_(0, rows, values / (mean_squares.sqrt()[:, None] + optimizer.eps), alpha=-rate)
+    state = xp2torch(optimizer.mom2[key]) if key in optimizer.mom2 else table.new_zeros(0, 2)
+    if len(state) < len(table):
+        state = nn.functional.pad(state, (0, 0, 0, len(table) - len(state)))
+        optimizer.mom2[key] = cast(Any, torch2xp(state))
+    squares = values.square().mean(1)
+    latest = torch.stack([squares, torch.ones_like(squares)], dim=1)
+    state[rows] = current = state[rows].lerp_(latest, 1 - optimizer.b2)
+    size = (current[:, :1] / current[:, 1:]).sqrt_() + optimizer.eps
+    table.index_add_(0, rows, values / size, alpha=-optimizer.learn_rate * scale)
 
 
 def torch_layer(name: str, network: Network) -> Model[Any, Floats2d]:

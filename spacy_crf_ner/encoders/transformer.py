@@ -20,7 +20,7 @@ _MOST_PIECES = 512
 
 
 class TransformerNetwork(WindowNetwork):
-    requirements = ("spacy-transformers>=2.0.3,<3",)
+    requirements = ("spacy-transformers>=2.0.3,<3", "transformers>=5.27")
 
     def __init__(
         self, *, name: str, lstm_width: int, lstm_depth: int, batch_pieces: int, head_lr: float
@@ -54,12 +54,13 @@ class TransformerNetwork(WindowNetwork):
         saved = json.loads(description["config"])
         settings = {k: v for k, v in saved.items() if k[0] != "_" and "implementation" not in k}
         config = transformers.AutoConfig.for_model(**settings)
-        with transformers.initialization.no_init_weights():
+        with import_extra("transformers.initialization", extra="transformers").no_init_weights():
             transformer = transformers.AutoModel.from_config(config, trust_remote_code=False)
         self._assemble(transformer.float(), description["tokenizer"], description["max_pieces"])
 
     def _assemble(self, transformer: Any, tokenizer: str, max_pieces: int) -> None:
         self.transformer = transformer
+        transformer.get_input_embeddings().sparse = True  # They can be half of all the weights.
         self._pieces = PieceTokenizer(tokenizer, max_pieces=max_pieces)
         self.width = transformer.config.hidden_size
         self.place_gain = nn.Parameter(torch.zeros(PLACES, self.width))

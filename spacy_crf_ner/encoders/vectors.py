@@ -76,15 +76,17 @@ def _read_transformer(name: str) -> tuple[dict[str, int], Tensor]:
     words = list(dict.fromkeys(unicodedata.normalize("NFKC", text) for text in texts if text))
     # Asking the tokenizer picks the piece that stands for the whole word, in any piece scheme.
     pieces = tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
-    known = {w: p for w, p in zip(words, pieces, strict=True) if p and tokenizer.unk_token_id not in p}
+    known = {
+        w: p for w, p in zip(words, pieces, strict=True) if p and tokenizer.unk_token_id not in p
+    }
     embeddings = transformer.get_input_embeddings().weight.detach().cpu()
     table = torch.stack([embeddings[each].mean(0) for each in known.values()])
     return {word: row for row, word in enumerate(known)}, table
 
 
 def _standardise(table: Tensor) -> Tensor:
-    """Centred, cut to its strongest directions, and of unit variance overall."""
+    """Centred, cut to its strongest directions, and scaled to the size of the learned features."""
     table = table - table.mean(0)
     if table.shape[1] > _WIDEST:
         table = table @ torch.linalg.eigh(table.T @ table).eigenvectors[:, -_WIDEST:]
-    return table / table.std().clamp_min(1e-8)
+    return 0.25 * table / table.std().clamp_min(1e-8)

@@ -246,11 +246,12 @@ class CrfNer(TrainablePipe):
         """-log P(a path that agrees with the gold), and its gradient at each token's scores."""
         examples = list(examples)
         numbers = {label: number for number, label in enumerate(self.labels)}
-        targets = [allowed_tags(example, numbers) for example in examples]
         docs = [example.predicted for example in examples]
+        words = list(map(read_words, docs))
+        targets = [allowed_tags(*pair, numbers) for pair in zip(examples, words, strict=True)]
         token_scores = xp2torch(scores, requires_grad=True)
         lattice = Lattice(
-            token_scores[word_rows(docs, list(map(read_words, docs)))],
+            token_scores[torch.tensor(word_rows(docs, words), dtype=torch.int64)],
             torch.tensor([0, *accumulate(map(len, targets))], device="cpu"),
             *self.head.training_moves(),
         )

@@ -5,7 +5,6 @@ window's core is committed once the next core has been scored, and confidence is
 that same horizon.
 """
 
-import copy
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -88,7 +87,11 @@ class Decoder:
     @property
     def settled(self) -> int:
         """After `decode`: no entity still to come starts before this word."""
-        return self._sentences[0].offset + self._sentences[0].open_from if self._sentences else self._words
+        return (
+            self._sentences[0].offset + self._sentences[0].open_from
+            if self._sentences
+            else self._words
+        )
 
     def push(self, windows: Iterable[Window], scores: np.ndarray) -> None:
         """Take further windows, and the `[words, tags]` scores of their cores."""
@@ -100,9 +103,6 @@ class Decoder:
                 cores = []
         if cores:
             self._extend(cores, scores, complete=False)
-
-    def copy(self) -> "Decoder":
-        return copy.deepcopy(self)
 
     def _extend(self, cores: list[int], scores: np.ndarray, *, complete: bool) -> np.ndarray:
         length = sum(cores)
@@ -171,7 +171,9 @@ def _find_entities(steps: list[_Step], moves: Moves, temperature: float) -> None
     probabilities = _lattice(chosen, rows, starts, moves, temperature).span_probabilities(
         torch.from_numpy(np.array(tags)), *torch.from_numpy(edges.copy())
     )
-    for (sentence, _, first, end, label), value in zip(entities, probabilities.tolist(), strict=True):
+    for (sentence, _, first, end, label), value in zip(
+        entities, probabilities.tolist(), strict=True
+    ):
         sentence.found.append(Found(sentence.offset + first, sentence.offset + end, label, value))
 
 

@@ -13,6 +13,7 @@ from spacy.attrs import ENT_IOB, ORTH
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from spacy_crf_ner.encoders.words import Words
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.tags import OUTSIDE, count_tags, span_tags
 
@@ -30,18 +31,23 @@ class Annotation(NamedTuple):
     @classmethod
     def of(cls, doc: Doc) -> "Annotation":
         orths, iobs = doc.to_array((ORTH, ENT_IOB)).T
-        texts = map(doc.vocab.strings.__getitem__, orths.tolist())
-        lengths = [len("".join(text.split())) for text in texts]
+        lengths = _lengths(list(map(doc.vocab.strings.__getitem__, orths.tolist())))
         edges = [0, *accumulate(lengths)]
         spans = ((edges[span.start], edges[span.end], span.label_) for span in doc.ents)
         entities = [span for span in spans if span[0] < span[1]]
         return cls(edges, entities, np.repeat(iobs == _MISSING, lengths))
 
 
-def allowed_tags(example: Example, labels: Mapping[str, int]) -> np.ndarray:
+def _lengths(texts: list[str]) -> list[int]:
+    if len("".join(texts).split()) == 1:
+        return list(map(len, map(str.strip, texts)))
+    return [len("".join(text.split())) for text in texts]
+
+
+def allowed_tags(example: Example, words: Words, labels: Mapping[str, int]) -> np.ndarray:
     """`[words, tags]`: the tags that agree with the gold. Any tag does where it is unknown."""
     gold = Annotation.of(example.reference)
-    edges = np.unique(Annotation.of(example.predicted).edges)
+    edges = np.cumsum([0, *_lengths(words.texts)])
     if edges[-1] != gold.edges[-1]:
         raise InputError(
             f"An example's two Docs hold different text: {example.predicted.text[:60]!r} and "
@@ -83,7 +89,9 @@ class Survey:
                 self._misaligned += 1
                 if not self._first_misaligned:
                     text = example.reference.text
-                    self._first_misaligned = f"{''.join(text.split())[start:end]!r} in {text[:80]!r}"
+                    self._first_misaligned = (
+                        f"{''.join(text.split())[start:end]!r} in {text[:80]!r}"
+                    )
 
     def check_alignment(self) -> None:
         if self._misaligned > MOST_MISALIGNED * self._entities:

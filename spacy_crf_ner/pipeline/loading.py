@@ -12,7 +12,10 @@ from spacy_crf_ner.pipeline.component import CrfNer
 
 
 def load_pipeline(name: str | Path, **settings: Any) -> Language:
-    """`spacy.load`, with one clear error, and run-time `settings` for each `crf_ner` in it."""
+    """`spacy.load`, with one clear error, and run-time `settings` for each `crf_ner` in it.
+
+    A setting of None stays as it was saved.
+    """
     try:
         nlp = spacy.load(name)
     except InputError:
@@ -24,7 +27,7 @@ def load_pipeline(name: str | Path, **settings: Any) -> Language:
             f"folder such as training/model-best. The cause: {cause}"
         ) from error
     for component in crf_components(nlp):
-        vars(component).update(settings)
+        vars(component).update({key: value for key, value in settings.items() if value is not None})
     return nlp
 
 

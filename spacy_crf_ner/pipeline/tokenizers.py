@@ -96,13 +96,16 @@ class WordTokenizer(PiecewiseTokenizer):
         self._rules.add_special_case(text, tokens)
         self._cache: dict[str, list[str]] = {}
 
+    def follows(self, rules: Tokenizer) -> bool:
+        return _settings(self._rules) == _settings(rules)
+
     def _renew(self, rules: Tokenizer) -> None:
-        _, (_, *settings), *_ = rules.__reduce__()
-        self._rules = Tokenizer(Vocab(), *settings)
+        self._rules = Tokenizer(Vocab(), *_settings(rules))
         self._cache = {}
 
     def _split_run(self, run: str) -> list[str]:
-        if run.isalpha() and len(run) <= MAX_PIECE_LENGTH and run not in self._rules.rules:
+        is_plain_word = run.isalpha() and len(run) <= MAX_PIECE_LENGTH
+        if is_plain_word and run not in self._rules.rules:
             return [run]
         return [word for piece in self.pattern.findall(run) for word in self._split_piece(piece)]
 
@@ -121,6 +124,11 @@ class WordTokenizer(PiecewiseTokenizer):
         self._rules.from_bytes(data, exclude=["vocab"])
         self._cache = {}
         return self
+
+
+def _settings(rules: Tokenizer) -> tuple[Any, ...]:
+    """The arguments, after the vocab, that make a tokenizer like this one."""
+    return rules.__reduce__()[1][1:]
 
 
 def make_character_tokenizer() -> Callable[[Language], PiecewiseTokenizer]:

@@ -3,16 +3,20 @@
 import math
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from spacy.schemas import ConfigSchemaNlp, ConfigSchemaTraining
 from spacy.util import load_config_from_str
 from thinc.api import Config
 
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.tokenizers import tokenizer_name
 
+Number = TypeVar("Number", int, float)
+
 BILSTM = "bilstm"
 _BATCH_FILL = 0.9  # Padding and uneven lengths leave batches about a tenth short.
+_SCHEMAS = {"training": ConfigSchemaTraining, "nlp": ConfigSchemaNlp}
 _SECTIONS = ("paths", "system", "nlp", "components", "corpora", "training", "initialize")
 
 
@@ -53,6 +57,10 @@ def apply_overrides(config: Config, overrides: dict[str, Any]) -> None:
         *sections, key = name.split(".")
         if sections[0] not in _SECTIONS:
             raise InputError(f"Unknown setting --{name}. The sections are {', '.join(_SECTIONS)}.")
+        schema = _SCHEMAS.get(sections[0])
+        if schema and [*sections, key][1] not in schema.model_fields:
+            known = ", ".join(schema.model_fields)
+            raise InputError(f"Unknown setting --{name}. [{sections[0]}] has {known}.")
         block = config
         for section in sections:
             block = block.setdefault(section, {})
@@ -69,19 +77,20 @@ def schedule(template: str, tokens: int, overrides: dict[str, Any]) -> dict[str,
     Those that `overrides` gives are kept, and the rest follow from them.
     """
 
-    def given(name: str, default: int) -> int:
-        value = overrides.get(f"training.{name}", default)
+    def given(name: str, default: Number) -> int | Number:
+        value = overrides.get(f"training.{name}", 0)
         if not isinstance(value, int):
             raise InputError(f"--training.{name} takes a whole number; got {value!r}.")
         return value if value > 0 else default
 
     if template == BILSTM:
-        size, epochs = _between(100, tokens / 100, 600), _between(10, 1e4 / math.sqrt(tokens), 40)
+        size = _between(200, 1000 * (tokens / 1e6) ** 0.25, 1000)
+        epochs = _between(8, 12 * (1e6 / tokens) ** 0.25, 60)
         evaluations, warmup = 10, 0.03
     else:
-        size, epochs = _between(128, tokens / 50, 400), _between(1, 1e3 / math.sqrt(tokens), 20)
-        evaluations, warmup = 4, 0.1
-    size = given("batcher.size", size)
+        size, epochs = _between(128, tokens / 50, 400), _between(1, 700 / tokens**0.5, 20)
+        evaluations, warmup = 3, 0.1
+    size = given("batcher.size", round(size))
     steps = given("max_epochs", epochs) * tokens / (_BATCH_FILL * size)
     every = given("eval_frequency", math.ceil(given("max_steps", math.ceil(steps)) / evaluations))
     # spaCy evaluates only at multiples of `every`, so the last step should be one.
@@ -95,5 +104,5 @@ def schedule(template: str, tokens: int, overrides: dict[str, Any]) -> dict[str,
     }
 
 
-def _between(least: int, value: float, most: int) -> int:
-    return min(most, max(least, round(value)))
+def _between(least: float, value: float, most: float) -> float:
+    return min(most, max(least, value))

@@ -50,11 +50,17 @@ def build_on(config: Config, source: Language, source_name: str) -> None:
         pipeline=names,
         disabled=[each for each in source.disabled if each in frozen],
     )
-    unused = (key for each in frozen for key in source.get_pipe_meta(each).default_score_weights or ())
+    unused = (
+        key for each in frozen for key in source.get_pipe_meta(each).default_score_weights or ()
+    )
     weights = {key: None for key in unused if not key.startswith("ents_")}
     config["training"].update(frozen_components=frozen, score_weights=weights)
     config["initialize"] = {
-        "before_init": {"@callbacks": "spacy.copy_from_base_model.v1", "tokenizer": name, "vocab": name}
+        "before_init": {
+            "@callbacks": "spacy.copy_from_base_model.v1",
+            "tokenizer": name,
+            "vocab": name,
+        }
     }
 
 
@@ -62,7 +68,9 @@ def lost_labels(source: Language, labels: Iterable[str]) -> list[str]:
     """The labels of the replaced `ner` that the corpus does not have."""
     if tuned_component(source) is not None:
         return []
-    stock = (pipe for name, pipe in source.components if source.get_pipe_meta(name).factory == "ner")
+    stock = (
+        pipe for name, pipe in source.components if source.get_pipe_meta(name).factory == "ner"
+    )
     return sorted(set(getattr(next(stock, None), "labels", ())) - set(labels))
 
 
@@ -82,7 +90,9 @@ def fill_in_labels(
     absent = {path: set(component.labels) - labels for path, labels in marked.items() if labels}
     for path, labels in absent.items():
         if labels:
-            say(f"{path} never marks {', '.join(sorted(labels))}: the pipeline's own guesses stand in.")
+            say(
+                f"{path} never marks {', '.join(sorted(labels))}: the pipeline's own guesses stand in."
+            )
     chosen = [at for at, record in enumerate(records) if absent.get(record.place.path)]
     for at, doc in zip(chosen, source.pipe(records[at].text for at in chosen), strict=True):
         record = records[at]

@@ -34,6 +34,10 @@ class _Progress:
         """Of equal scores the latest, as in spaCy."""
         return max(reversed(self.history), key=lambda evaluation: evaluation["score"])
 
+    @property
+    def steps_without_gain(self) -> int:
+        return self.steps - max(self.history, key=lambda evaluation: evaluation["score"])["step"]
+
 
 class Run:
     def __init__(self, nlp: Language, folder: RunFolder) -> None:
@@ -88,7 +92,7 @@ class Run:
                 step = progress.steps - 1
                 is_due = step > 0 and step % settings["eval_frequency"] == 0
                 log_step(self._assess(info) if is_due else None)
-                if is_due and 0 < settings["patience"] <= progress.steps - progress.best["step"]:
+                if is_due and 0 < settings["patience"] <= progress.steps_without_gain:
                     break
                 if is_due or progress.seconds - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
                     self._folder.save_checkpoint(self._nlp, self._optimizer, asdict(progress))
@@ -133,6 +137,8 @@ class Run:
             if progress.best is evaluation:
                 loop.update_meta(self._settings, nlp, info)
                 nlp.meta[HISTORY_KEY] = progress.history
-                before_to_disk = loop.create_before_to_disk_callback(self._settings["before_to_disk"])
+                before_to_disk = loop.create_before_to_disk_callback(
+                    self._settings["before_to_disk"]
+                )
                 self._folder.save_best(before_to_disk(nlp))
         return info

@@ -49,7 +49,9 @@ class RunFolder:
         """Take over the folder for a new run, whose corpora are moved in from `data`."""
         self._discard_unfinished()
         with replacing(self.config) as draft:
-            draft.write_bytes((_SIGNATURE + "\n" + config.to_str(interpolate=False) + "\n").encode())
+            draft.write_bytes(
+                (_SIGNATURE + "\n" + config.to_str(interpolate=False) + "\n").encode()
+            )
         with replacing(self.data) as draft:
             shutil.move(data, draft)
         with replacing(self.unfinished) as draft:

@@ -1,0 +1,42 @@
+import unicodedata
+
+import pytest
+
+from spacy_crf_ner.encoders.features import FEATURE_SETS, Features, choose_features
+from spacy_crf_ner.encoders.windows import Window
+from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.tokenizers import blank_pipeline
+
+
+def window(*texts):
+    return Window(list(texts), [False] * len(texts), 0, len(texts))
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "name"),
+    [
+        ("en", "Pat left .", "words"),
+        ("zh", "住在南京。", "characters"),
+        ("ko", "부산에서 왔다", "syllables"),
+    ],
+)
+def test_features_follow_the_script(lang, text, name):
+    assert choose_features([blank_pipeline(lang)(text)]) == FEATURE_SETS[name]
+
+
+def test_a_bigram_depends_on_both_words_and_their_order():
+    keys = Features(["form[-1]+form"])([window(*"abab"), window("b")])[:, 0]
+    assert keys[1] == keys[3]
+    assert len({keys[0], keys[1], keys[2], keys[4]}) == 4
+
+
+@pytest.mark.parametrize("name", FEATURE_SETS)
+def test_other_spellings_of_one_text_have_its_keys(name):
+    features = Features(FEATURE_SETS[name])
+    odd = window("１２", unicodedata.normalize("NFD", "박"), "\ufeffPat")
+    assert (features([odd]) == features([window("12", "박", "Pat")])).all()
+
+
+def test_unknown_attribute():
+    with pytest.raises(InputError, match=r"'lemma'.*The attributes are form"):
+        Features(["form+lemma"])

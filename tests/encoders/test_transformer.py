@@ -1,0 +1,96 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import srsly
+import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
+
+from spacy_crf_ner.encoders.pieces import ENDS_INSIDE, NO_PIECE, STARTS_INSIDE, PieceTokenizer
+from spacy_crf_ner.encoders.transformer import build_transformer
+from spacy_crf_ner.encoders.windows import Window
+from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.tokenizers import blank_pipeline
+
+SIZES = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+TEXTS = ["Pat\nJones met \u200b a@b.org in Seoul 👍🏽.", "x" * 250 + " Pat " * 200, " ", "[SEP]"]
+
+
+def first_pieces(folder, texts, spaced):
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    window = Window(texts, spaced, 0, len(texts))
+    sequences, rows, places = PieceTokenizer(tokenizer.to_str(), max_pieces=32)([window])
+    assert max(map(len, sequences)) <= 32
+    return [tokenizer.id_to_token(i) for i in np.concatenate(sequences)[rows]], places.tolist()
+
+
+def test_words_that_share_a_piece_are_told_apart(tiny_bert):
+    pieces, places = first_pieces(tiny_bert, [*"부산에\u200b"], [False] * 4)
+    assert pieces[:3] == ["부산", "부산", "##에"]
+    assert places == [ENDS_INSIDE, STARTS_INSIDE, 0, NO_PIECE]
+
+
+@pytest.mark.parametrize("length", [1, 7, 8, 14, 15, 40])
+def test_each_word_gets_its_own_piece_however_long_the_window(tiny_bert, length):
+    words = ["Pat", "abc", "Jones"] * length
+    assert first_pieces(tiny_bert, words, [True] * len(words))[0] == ["Pat", "a", "Jones"] * length
+
+
+@pytest.mark.parametrize("family", ["bert", "albert", "distilbert", "roberta", "xlm-roberta"])
+@pytest.mark.parametrize("lstm_depth", [0, 1])
+def test_families_encode_any_text_and_survive_saving(family, lstm_depth, tmp_path):
+    tokenizer = Tokenizer(models.BPE(unk_token="<unk>"))
+    is_byte_level = family == "roberta"
+    tokenizer.pre_tokenizer = (
+        pre_tokenizers.ByteLevel() if is_byte_level else pre_tokenizers.Metaspace()
+    )
+    specials = ["<s>", "<pad>", "</s>", "<unk>"]
+    tokenizer.train_from_iterator(TEXTS[:1], trainers.BpeTrainer(special_tokens=specials))
+    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(tmp_path)
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=300, max_position_embeddings=40, pad_token_id=1, **SIZES
+    )
+    transformers.AutoModel.from_config(config).bfloat16().save_pretrained(tmp_path)
+
+    docs = list(blank_pipeline("en").pipe(TEXTS))
+    model = build_transformer(str(tmp_path), lstm_depth=lstm_depth, lstm_width=4).initialize(docs)
+    loaded = build_transformer("gone", lstm_depth=lstm_depth, lstm_width=4).from_bytes(
+        model.to_bytes()
+    )
+    for doc, vectors in zip(docs, model.predict(docs), strict=True):
+        assert vectors.any(axis=1).tolist() == [not token.is_space for token in doc]
+        np.testing.assert_allclose(loaded.predict([doc])[0], vectors, atol=1e-5)
+
+
+def test_a_saved_model_cannot_name_code_to_run(tiny_bert):
+    docs = [blank_pipeline("en")("Pat")]
+    model = build_transformer(str(tiny_bert)).initialize(docs)
+    [shim] = model.layers[0].shims
+    saved = srsly.msgpack_loads(shim.to_bytes())
+    config = json.loads(saved["description"]["config"])
+    config |= {"attn_implementation": "nobody/kernel", "auto_map": {"AutoModel": "nowhere.Model"}}
+    saved["description"]["config"] = json.dumps(config)
+    expected = model.predict(docs)[0]
+    shim.from_bytes(srsly.msgpack_dumps(saved))
+    np.testing.assert_allclose(model.predict(docs)[0], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: (folder / "model.safetensors").write_bytes(b"half"), "Cannot load"),
+        (
+            lambda folder: (folder / "model.safetensors").rename(folder / "tf_model.h5"),
+            "TensorFlow",
+        ),
+        (lambda folder: [path.unlink() for path in folder.glob("tokenizer*")], "tokenizer"),
+        (shutil.rmtree, "Cannot load"),
+    ],
+)
+def test_damaged_checkpoints(tiny_bert, tmp_path, damage, message):
+    folder = shutil.copytree(tiny_bert, tmp_path / "model")
+    damage(folder)
+    with pytest.raises(InputError, match=message):
+        build_transformer(str(folder)).initialize()
