@@ -1,1 +1,30 @@
 """Named-entity recognition for spaCy with a CRF on a BiLSTM or transformer."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spacy_crf_ner.crf.module import CRF
+    from spacy_crf_ner.streaming.concurrent import aredact
+    from spacy_crf_ner.streaming.patterns import DEFAULT_PATTERNS
+    from spacy_crf_ner.streaming.redaction import redact
+    from spacy_crf_ner.streaming.stream import Entity, EntityStream, feed_many
+
+__all__ = ["CRF", "DEFAULT_PATTERNS", "Entity", "EntityStream", "aredact", "feed_many", "redact"]
+
+# Every `spacy.blank()` imports this package, so the names above load on first use.
+_MODULES = {
+    "CRF": "crf.module",
+    "DEFAULT_PATTERNS": "streaming.patterns",
+    "Entity": "streaming.stream",
+    "EntityStream": "streaming.stream",
+    "aredact": "streaming.concurrent",
+    "feed_many": "streaming.stream",
+    "redact": "streaming.redaction",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -11,6 +11,8 @@ from spacy.cli import app as spacy_app
 
 from spacy_crf_ner.cli.convert import convert
 from spacy_crf_ner.cli.evaluate import evaluate
+from spacy_crf_ner.cli.redact import redact
+from spacy_crf_ner.cli.tag import tag
 from spacy_crf_ner.cli.train import train
 from spacy_crf_ner.errors import InputError
 
@@ -40,4 +42,6 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
 app.command()(_without_traceback(convert))
 app.command(context_settings={"ignore_unknown_options": True})(_without_traceback(train))
 app.command()(_without_traceback(evaluate))
+app.command()(_without_traceback(tag))
+app.command()(_without_traceback(redact))
 spacy_app.add_typer(app)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from spacy_crf_ner.cli.corpus_options import with_corpus_options
+from spacy_crf_ner.cli.running import GpuId
 from spacy_crf_ner.corpora.options import ReadOptions
 
 
@@ -39,7 +40,7 @@ def train(
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue an interrupted run in --output.")
     ] = False,
-    gpu_id: Annotated[int, typer.Option("--gpu-id", "-g", help="GPU, or -1 for the CPU.")] = -1,
+    gpu_id: GpuId = -1,
     *,
     options: ReadOptions,
 ) -> None:

@@ -1,0 +1,23 @@
+"""What the commands that run a pipeline over text have in common."""
+
+import sys
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+Pipeline = Annotated[str, typer.Argument(help="A pipeline's folder or package name.")]
+Encoding = Annotated[str, typer.Option(help="Of the input. The output is UTF-8.")]
+Threshold = Annotated[
+    float | None, typer.Option(min=0, max=1, help="Leave out less certain entities.")
+]
+Lookahead = Annotated[
+    int | None, typer.Option(help="Settle entities within about this many tokens, such as 8.")
+]
+GpuId = Annotated[int, typer.Option("--gpu-id", "-g", help="GPU, or -1 for the CPU.")]
+
+
+def write_as_it_comes(pieces: Iterable[str]) -> None:
+    for piece in pieces:
+        sys.stdout.buffer.write(piece.encode(errors="replace"))
+        sys.stdout.buffer.flush()

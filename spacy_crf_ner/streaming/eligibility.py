@@ -1,0 +1,78 @@
+"""Which pipelines can be streamed so that the stream's entities are those of `nlp(text)`."""
+
+import re
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from spacy.lang.zh import ChineseTokenizer
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+
+from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.component import CrfNer
+from spacy_crf_ner.pipeline.loading import crf_components
+from spacy_crf_ner.pipeline.tokenizers import (
+    MAX_PIECE_LENGTH,
+    PiecewiseTokenizer,
+    WordTokenizer,
+    tokenizer_name,
+)
+
+_ENTITY_ATTRIBUTES = {"doc.ents", "token.ent_iob", "token.ent_type"}
+_RUNS = re.compile(rf"\S{{1,{MAX_PIECE_LENGTH}}}")
+_CODE_POINTS = re.compile(r"\S")
+_stock_copies: WeakKeyDictionary[Language, WordTokenizer] = WeakKeyDictionary()
+
+
+def streamed_component(nlp: Language) -> CrfNer:
+    """The pipeline's `crf_ner`. Streams run it alone, so nothing else may shape the entities."""
+    components = crf_components(nlp)
+    if not components:
+        raise _refusal("it has no enabled crf_ner", "Train one with `spacy crf train`")
+    component = components[0]
+    place = nlp.pipe_names.index(component.name)
+    for index, (name, other) in enumerate(nlp.pipeline):
+        if index == place:
+            continue
+        disable = f"Turn it off with nlp.disable_pipe({name!r})"
+        meta = nlp.get_pipe_meta(name)
+        if _ENTITY_ATTRIBUTES.intersection(meta.assigns) or getattr(other, "annotate_ents", False):
+            fix = f"{disable}; `redact` takes regular expressions as `patterns`"
+            raise _refusal(f"{name!r} also sets entities, and may do so arbitrarily late", fix)
+        if meta.retokenizes and index < place:
+            raise _refusal(f"{name!r} changes the tokens that {component.name!r} sees", disable)
+        if not meta.assigns and not _is_built_in(other):
+            fix = f"{disable}, or declare `assigns` where it is registered"
+            raise _refusal(f"{name!r} does not say what it sets, which may be entities", fix)
+    if component.encoder is None:
+        raise _refusal(
+            f"the tok2vec of {component.name!r} reads whole Docs",
+            "Give it a spacy_crf_ner.BiLstm.v1 or spacy_crf_ner.Transformer.v1 encoder of its own; "
+            "`nlp.replace_listeners` copies in a shared one",
+        )
+    return component
+
+
+def streamed_tokenizer(nlp: Language) -> PiecewiseTokenizer:
+    """The pipeline's tokenizer, or a piecewise one that agrees with it on ordinary text."""
+    tokenizer = nlp.tokenizer
+    if isinstance(tokenizer, PiecewiseTokenizer):
+        return tokenizer
+    if isinstance(tokenizer, ChineseTokenizer) and tokenizer.segmenter == "char":
+        return PiecewiseTokenizer(nlp.vocab, _CODE_POINTS)
+    if type(tokenizer) is not Tokenizer:
+        raise _refusal(
+            f"its tokenizer, {type(tokenizer).__name__}, needs the whole text",
+            f'Train with [nlp.tokenizer] @tokenizers = "{tokenizer_name(nlp.lang or "xx")}"',
+        )
+    if nlp not in _stock_copies or not _stock_copies[nlp].follows(tokenizer):
+        _stock_copies[nlp] = WordTokenizer(nlp.vocab, tokenizer, _RUNS)
+    return _stock_copies[nlp]
+
+
+def _is_built_in(component: Any) -> bool:
+    return getattr(component, "__module__", "").startswith("spacy.")
+
+
+def _refusal(reason: str, fix: str) -> InputError:
+    return InputError(f"This pipeline cannot be streamed: {reason}. {fix}.")

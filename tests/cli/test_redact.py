@@ -1,0 +1,36 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+TEXT = "Pat Jones visited Seoul.\r\nWrite to ana@example.org or call 555-0100.\r\n"
+
+
+def test_options(run_command, model_path):
+    options = ["--labels", "PER", "--pattern", r"TEL=\d{3}-\d{4}", "--replace", "<{label}>"]
+    result = run_command("redact", model_path(), *options, stdin=TEXT.encode())
+    assert result.stdout_bytes == b"<PER> visited Seoul.\r\nWrite to <EMAIL> or call <TEL>.\r\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_text_in_another_encoding_never_leaks(run_command, model_path, encoding):
+    result = run_command("redact", model_path(), stdin="We asked Pat Jonés.".encode(encoding))
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "<stdin>:1: this is not utf-8 text" in result.stderr
+
+
+@pytest.mark.parametrize("ending", ["interrupt", "closed pipe"])
+def test_each_line_prints_at_once_and_an_early_end_is_quiet(model_path, ending):
+    command = [sys.executable, "-m", "spacy", "crf", "redact", model_path(), "--lines"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, bufsize=0, **pipes) as process:
+        process.stdin.write(b"We asked Pat Jones\n")
+        assert process.stdout.readline() == b"We asked [PER]\n"
+        if ending == "interrupt":
+            process.send_signal(signal.SIGINT)
+        else:
+            process.stdout.close()
+            process.stdin.write(b"one more line\n")
+        assert process.stderr.read() == b""
+        assert process.wait() == (130 if ending == "interrupt" else 141)
