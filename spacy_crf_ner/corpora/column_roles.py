@@ -10,7 +10,7 @@ from spacy_crf_ner.tags import parse_tag
 Column = Sequence[str]
 
 _PHRASE_LABELS = frozenset(("NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "NC", "VC", "PC"))
-_NUMBER = re.compile(r"\d{1,9}(?:\.0+)?")
+_NUMBER = re.compile(r"\d{1,9}(?:\.0+)?|\d(?:\.\d{1,9})?[Ee]\+0\d")
 _DECORATIONS = {
     "positions": re.compile(r"(?s)(\D|\d)\d{1,2}"),  # Weibo: a character's place in its word
     "language codes": re.compile(r"(?s)[a-z]{2,3}:(.*)"),  # WikiANN
@@ -22,7 +22,7 @@ def is_tag(text: str) -> bool:
 
 
 def to_number(text: str) -> int | None:
-    return int(float(text)) if _NUMBER.fullmatch(text.strip()) else None
+    return round(float(text)) if _NUMBER.fullmatch(text.strip()) else None
 
 
 def labels_in(column: Column) -> set[str]:

@@ -220,7 +220,8 @@ def _are_classes(separator: str, labels: list[str], texts: list[str]) -> bool:
     ):
         return True
     one_space = separator == " " and sum(" " in text for text in texts) <= len(texts) / 10
-    return len(labels) < 500 and (separator == "\t" or (one_space and _size(texts) >= 7))
+    one_space = one_space and len(texts) > 1 and _size(texts) >= 7
+    return len(labels) < 500 and (separator == "\t" or one_space)
 
 
 def _look_like_tokens(source: Source, texts: list[str], labels: list[str]) -> bool:

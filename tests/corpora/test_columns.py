@@ -44,6 +44,7 @@ LAYOUTS = {
     "index": table("{index}\t{word}\t{tag}\t-\t-", top="# sent_id = 1\n"),
     "index and no gaps": table("{index}\t{word}\t{tag}", gap=""),
     "index from a data frame": table("{index}.0,{word},{tag}", gap=""),
+    "index from a spreadsheet": table("{index}.00E+00\t{word}\t{tag}"),
     "nested tags": table("{index}\t{word}\t{tag}\tO", top="#\thttp://a.example\t[2010]\t\n"),
     "placeholders": table("{word} _ _ {tag}", top="# id 7\tdomain=en\n"),
     "sentence id": table("{sentence},{word},{tag}", top="sentence_id,words,labels\n", gap=""),
