@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from spacy_crf_ner.errors import InputError
+
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
 
@@ -18,6 +20,8 @@ _RENAME_EXCHANGE = 2
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder to, which takes the place of `path` on success."""
     path = path.resolve()
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is neither a file nor a folder, so it cannot be replaced.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=_draft_prefix(path), dir=path.parent) as folder:
         draft = Path(folder, path.name)

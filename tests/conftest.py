@@ -33,7 +33,7 @@ def starter():
 
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
-    """A random BERT that takes 32 pieces, with a piece for each character of the starter corpora."""
+    """A random BERT that takes 32 pieces, with one for each character of the starter corpora."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
@@ -53,7 +53,7 @@ def tiny_bert(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model_path(tmp_path_factory, request):
-    """`model_path(lang, encoder)` is a small pipeline trained on a starter corpus. Leave it as is."""
+    """`model_path(lang, encoder)` is a small pipeline trained on a starter corpus, read-only."""
 
     @cache
     def trained(lang, encoder):

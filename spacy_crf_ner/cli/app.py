@@ -1,6 +1,7 @@
 """Hangs our commands under `spacy crf`. Every `spacy` command imports this, so it stays light."""
 
 import functools
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -24,6 +25,8 @@ app = typer.Typer(name="crf", help="Train and run CRF entity recognisers.", no_a
 def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(*args: Any, **kwargs: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # Chinese labels on a Windows pipe.
         try:
             command(*args, **kwargs)
         except BrokenPipeError:

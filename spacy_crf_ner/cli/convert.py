@@ -2,6 +2,7 @@
 
 import re
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +26,10 @@ def convert(
         str | None, typer.Option(help=f"Write a file for each part, as in {_SPLIT_EXAMPLE}.")
     ] = None,
     seed: Annotated[int, typer.Option(help="Seed of the split.")] = 0,
+    keep_splits: Annotated[
+        bool,
+        typer.Option("--keep-splits", help="With --split, keep the parts that a folder names."),
+    ] = False,
     *,
     options: ReadOptions,
 ) -> None:
@@ -32,15 +37,15 @@ def convert(
     from spacy_crf_ner.atomic import replacing
     from spacy_crf_ner.corpora.docs import check_replaceable, write_docs
     from spacy_crf_ner.corpora.reading import read_corpus
-    from spacy_crf_ner.corpora.splitting import split_records
+    from spacy_crf_ner.corpora.splitting import named_parts, split_records
     from spacy_crf_ner.corpora.summary import Summary
     from spacy_crf_ner.pipeline.tokenizers import blank_pipeline
 
     nlp, summary = blank_pipeline(lang), Summary()
-    records = read_corpus(corpus, nlp.lang or lang, options, summary)
+    read = partial(read_corpus, lang=nlp.lang or lang, options=options, summary=summary)
     if split is None:
         _protect_input(corpus, [output])
-        write_docs(records, nlp, output, summary)
+        write_docs(read(corpus), nlp, output, summary)
         written = [str(output)]
     else:
         if output.suffix == ".spacy" or output.is_file():
@@ -48,7 +53,13 @@ def convert(
         shares = _parse_shares(split)
         paths = {name: output / f"{name}.spacy" for name in shares}
         _protect_input(corpus, list(paths.values()))
-        parts = split_records(records, shares, seed=seed)
+        kept = named_parts(corpus, shares, summary) if keep_splits else {}
+        whole = kept.pop(max(shares, key=shares.__getitem__)) if kept else corpus
+        parts = {name: list(read(files)) for name, files in kept.items()}
+        left = {name: share for name, share in shares.items() if name not in kept}
+        if kept:
+            left = {name: share / sum(left.values()) for name, share in left.items()}
+        parts |= split_records(read(whole), left, seed=seed)
         # No part moves into place until all are written.
         with ExitStack() as stack:
             for name, path in paths.items():

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from spacy_crf_ner.cli.corpus_options import with_corpus_options
+from spacy_crf_ner.cli.running import GpuId
 from spacy_crf_ner.corpora.options import ReadOptions
 from spacy_crf_ner.errors import InputError, import_extra
 
@@ -22,7 +23,7 @@ def evaluate(
     report: Annotated[
         Path | None, typer.Option(help="Write an HTML page with the scores and every error.")
     ] = None,
-    gpu_id: Annotated[int, typer.Option("--gpu-id", "-g", help="GPU, or -1 for the CPU.")] = -1,
+    gpu_id: GpuId = -1,
     *,
     options: ReadOptions,
 ) -> None:

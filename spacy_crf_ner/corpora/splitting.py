@@ -2,11 +2,16 @@
 
 import math
 import random
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
-from spacy_crf_ner.corpora.record import Record
+from spacy_crf_ner.corpora.record import Place, Record
+from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.errors import InputError
+
+_SYNONYMS = {"train": ["train", "training"], "dev": ["dev", "val", "valid", "validation"]}
 
 
 def split_records(
@@ -40,6 +45,31 @@ def split_records(
                 f"{shares[name]:g}. Add records, or give that part a corpus of its own."
             )
     return {name: [records[at] for at in sorted(members)] for name, members in parts.items()}
+
+
+def named_parts(
+    corpus: Sequence[Path], shares: Mapping[str, float], summary: Summary
+) -> dict[str, list[Path]]:
+    """The entries of a corpus folder that are named after parts, as `example.dev` is.
+
+    Empty unless the largest part is among them, since any missing part is cut from that.
+    """
+    if len(corpus) != 1 or not corpus[0].is_dir():
+        return {}
+    parts: defaultdict[str, list[Path]] = defaultdict(list)
+    others: list[Path] = []
+    for entry in sorted(corpus[0].iterdir()):
+        words = re.findall(r"[a-z]+", entry.name.lower())
+        names = [name for name in shares if not set(_SYNONYMS.get(name, [name])).isdisjoint(words)]
+        (parts[names[0]] if len(names) == 1 else others).append(entry)
+    if max(shares, key=shares.__getitem__) not in parts:
+        return {}
+    summary.found(
+        "parts", ", ".join(f"{name} is {path.name}" for name in parts for path in parts[name])
+    )
+    for entry in others:
+        summary.notice("files not named after a part, not read", Place(str(entry), 1))
+    return dict(parts)
 
 
 def count_seen_texts(train: Iterable[Record], dev: Iterable[Record]) -> int:

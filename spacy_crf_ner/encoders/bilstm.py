@@ -8,10 +8,10 @@ from spacy.tokens import Doc
 from torch import Tensor
 
 from spacy_crf_ner.encoders.features import Features, choose_features
-from spacy_crf_ner.encoders.recurrent import PackedBiLstm, drop
+from spacy_crf_ner.encoders.recurrent import WindowBiLstm, drop
 from spacy_crf_ner.encoders.tables import FeatureTable
 from spacy_crf_ner.encoders.vectors import StaticVectors
-from spacy_crf_ner.encoders.windowed import Tok2Vec, WindowNetwork, core_rows, with_windows
+from spacy_crf_ner.encoders.windowed import Tok2Vec, WindowNetwork, with_windows
 from spacy_crf_ner.encoders.windows import Window
 from spacy_crf_ner.errors import InputError
 
@@ -19,6 +19,8 @@ _RARE = 2  # A feature that occurs this often is hidden half of the time.
 
 
 class BiLstmNetwork(WindowNetwork):
+    vectors: StaticVectors | None
+
     def __init__(
         self,
         *,
@@ -59,8 +61,8 @@ class BiLstmNetwork(WindowNetwork):
         self.table = FeatureTable(
             width=width, most_rows=self._max_features, rows=description["rows"]
         )
-        self.vectors: StaticVectors | None = vectors and StaticVectors(**vectors, width=width)
-        self.lstm = PackedBiLstm(input_width=width, width=self.width // 2, depth=self._depth)
+        self.vectors = vectors and StaticVectors(**vectors, width=width)
+        self.lstm = WindowBiLstm(input_width=width, width=self.width // 2, depth=self._depth)
 
     def lr_scale(self, parameter: str) -> float:
         return self._embed_lr_scale if parameter.startswith("table.") else 1.0
@@ -81,8 +83,7 @@ class BiLstmNetwork(WindowNetwork):
                     vectors * (torch.rand_like(counts[:, :1]) >= self._feature_dropout) * whole
                 )
         rows = self.table(features) if vectors is None else self.table(features) + vectors
-        states = self.lstm(drop(rows, dropout), [len(window.texts) for window in windows], dropout)
-        return drop(core_rows(states, windows), dropout)
+        return drop(self.lstm(drop(rows, dropout), windows, dropout), dropout)
 
 
 def build_bilstm(

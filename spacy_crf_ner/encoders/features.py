@@ -13,24 +13,34 @@ from functools import lru_cache
 from itertools import chain
 
 import numpy as np
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.tokens import Doc
 
 from spacy_crf_ner.encoders.windows import Window
 from spacy_crf_ner.errors import InputError
 
 _TERM = re.compile(r"(\w+)(?:\[([-+]?\d+)\])?")
-_INVISIBLE = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]")
+_INVISIBLE = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff\ud800-\udfff]")
+_PAST_FOUR, _PAST_ONE = re.compile(r"((.)\2{3})\2+"), re.compile(r"(.)\1+")
 _DIGIT = re.compile(r"\d")
 _FIRST_SYLLABLE, _SYLLABLES, _FINALS = 0xAC00, 11172, 28
 _CACHED_WORDS = 2**14
 
 
-def _shape(text: str, longest_run: int) -> str:
-    kinds = (
-        "X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in text
-    )
-    return re.sub(rf"(.)\1{{{longest_run},}}", r"\1" * longest_run, "".join(kinds))
+@lru_cache(maxsize=4096)
+def _character_shape(character: str) -> str:
+    if character.isalpha():
+        return "X" if character.isupper() else "x"
+    return "d" if character.isdigit() else character
+
+
+def _shape(text: str, repeats: re.Pattern[str]) -> str:
+    return _shorten("".join(map(_character_shape, text)), repeats)
+
+
+@lru_cache(maxsize=4096)
+def _shorten(shape: str, repeats: re.Pattern[str]) -> str:
+    return repeats.sub(r"\1", shape)
 
 
 def _kind(text: str) -> str:
@@ -53,13 +63,13 @@ _WORD_ATTRIBUTES: dict[str, Callable[[str, str], str]] = {
     "form": lambda text, form: form,
     "text": lambda text, form: text,
     "lower": lambda text, form: text.lower(),
-    "shape": lambda text, form: _shape(text, 4),
-    "brief_shape": lambda text, form: _shape(text, 1),
+    "shape": lambda text, form: _shape(text, _PAST_FOUR),
+    "brief_shape": lambda text, form: _shape(text, _PAST_ONE),
     "kind": lambda text, form: _kind(text),
     "syllable_start": lambda text, form: _syllable_part(text, 0),
     "syllable_end": lambda text, form: _syllable_part(text, 1),
-    **{f"prefix{n}": lambda text, form, n=n: form[:n] for n in range(1, 6)},  # type: ignore[misc]
-    **{f"suffix{n}": lambda text, form, n=n: form[-n:] for n in range(1, 6)},  # type: ignore[misc]
+    **{f"prefix{n}": lambda text, form, n=n: form[:n] for n in range(1, 6)},
+    **{f"suffix{n}": lambda text, form, n=n: form[-n:] for n in range(1, 6)},
 }
 # Of the run of words between spaces: in Korean, a stem with its particles. See `feature_keys`.
 _RUN_ATTRIBUTES = ("spaced", "run_prefix", "run_suffix", "run_position")
@@ -89,7 +99,7 @@ def choose_features(docs: Sequence[Doc]) -> list[str]:
 
 
 def text_key(text: str) -> int:
-    return hash_string(text.encode(errors="replace").decode()) >> 1 | 1
+    return hash_string(text) >> 1 | 1
 
 
 @lru_cache(maxsize=8)
@@ -99,9 +109,9 @@ def _word_hasher(attributes: tuple[str, ...]) -> Callable[[str], bytes]:
 
     @lru_cache(maxsize=_CACHED_WORDS)
     def hash_word(word: str) -> bytes:
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", word[:64]) or word[0])
+        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", word[:64]) or "\u200b")
         form = _DIGIT.sub("0", text.lower())
-        return pack(*(text_key(function(text, form)) for function in functions))
+        return pack(*[text_key(function(text, form)) for function in functions])
 
     return hash_word
 

@@ -1,22 +1,20 @@
-"""A bidirectional LSTM on packed rows."""
+"""A bidirectional LSTM over the words of windows, packed end to end."""
 
 from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spacy_crf_ner.encoders.windows import batch_by_length
+from spacy_crf_ner.encoders.windows import Window, batch_by_length
 
 _PADDED_TOKENS = 4096
+_FEW_WINDOWS = 3  # Up to here torch spends longer on setting up than our kernel on the work.
 
 
-class PackedBiLstm(nn.Module):
-    """Each direction reads its own copy of the rows, padded at the far end.
-
-    Padding then never reaches a real row, and torch keeps to its fused kernels, which it leaves
-    for a `PackedSequence` on the CPU.
-    """
+class WindowBiLstm(nn.Module):
+    """Each direction runs from its own end of a window, and stops at the far end of the core."""
 
     def __init__(self, *, input_width: int, width: int, depth: int) -> None:
         super().__init__()
@@ -25,17 +23,16 @@ class PackedBiLstm(nn.Module):
             for layer in range(depth)
         )
 
-    def forward(self, rows: Tensor, lengths: Sequence[int], dropout: float) -> Tensor:
-        """`[rows, input_width]` to `[rows, 2 * width]`, with dropout between layers."""
-        directions = _padded_layouts(lengths, rows.device)
+    def forward(self, rows: Tensor, windows: Sequence[Window], dropout: float) -> Tensor:
+        """`[words, input_width]` to `[core words, 2 * width]`, with dropout between layers."""
+        is_light = len(windows) <= _FEW_WINDOWS and rows.is_cpu and not torch.is_grad_enabled()
+        run = _run_kernel if is_light else _run_padded
         for index, layer in enumerate(self.layers):
             if index:
                 rows = drop(rows, dropout)
-            halves = []
-            for lstm, (batches, unpad) in zip(layer, directions, strict=True):  # type: ignore[call-overload]
-                states = [lstm(nn.functional.embedding(batch, rows))[0] for batch in batches]
-                halves.append(torch.cat([s.flatten(0, 1) for s in states]).index_select(0, unpad))
-            rows = torch.cat(halves, dim=1)
+            passes = _passes(windows, cores_only=index == len(self.layers) - 1)
+            pairs = zip(cast(Any, layer), passes, strict=True)
+            rows = torch.cat([run(lstm, rows, each) for lstm, each in pairs], dim=1)
         return rows
 
 
@@ -46,22 +43,42 @@ def drop(values: Tensor, rate: float) -> Tensor:
     return values * torch.rand_like(values).ge_(rate).div_(1 - rate)
 
 
-def _padded_layouts(
-    lengths: Sequence[int], device: torch.device
-) -> list[tuple[list[Tensor], Tensor]]:
-    """Per direction: `[steps, sequences]` row indices for each batch, and each row's cell."""
-    sizes = np.array(lengths)
-    ends = sizes.cumsum()
-    batches: tuple[list[Tensor], list[Tensor]] = ([], [])
-    cells = np.empty((2, ends[-1]), dtype=np.int64)
+def _passes(windows: Sequence[Window], *, cores_only: bool) -> np.ndarray:
+    """`[directions, windows, 5]`: a pass's first row, its stride (1 or -1), its steps, how many of
+    those are only context, and the output row of the first that is not.
+    """
+    forward, backward = [], []
+    row = kept = 0
+    for window in windows:
+        length = len(window.texts)
+        start, end = (window.core_start, window.core_end) if cores_only else (0, length)
+        forward.append((row, 1, end, start, kept))
+        row, kept = row + length, kept + end - start
+        backward.append((row - 1, -1, length - start, length - end, kept - 1))
+    return np.array([forward, backward], dtype=np.int64)
+
+
+def _run_kernel(lstm: Any, rows: Tensor, passes: np.ndarray) -> Tensor:
+    from spacy_crf_ner.encoders.lstm_kernel import run_lstm
+
+    weights = (parameter.detach().numpy() for parameter in lstm.all_weights[0])
+    return torch.from_numpy(run_lstm(rows.contiguous().numpy(), passes, *weights))
+
+
+def _run_padded(lstm: nn.LSTM, rows: Tensor, passes: np.ndarray) -> Tensor:
+    """Padding comes after each pass, so it never reaches a real row.
+
+    A `PackedSequence` would do the same, but takes torch off its fused kernels on the CPU.
+    """
+    cells = np.empty((passes[:, 2] - passes[:, 3]).sum(), dtype=np.int64)
+    states = []
     used = 0
-    for members in batch_by_length(lengths, _PADDED_TOKENS):
-        size, end = sizes[members], ends[members]
-        steps = np.arange(size[-1])[:, None]
-        real = steps < size
-        real_cells = used + np.flatnonzero(real)
-        for direction, index in enumerate((end - size + steps, end - 1 - steps)):
-            cells[direction, index[real]] = real_cells
-            batches[direction].append(torch.from_numpy(index * real).to(device))
-        used += real.size
-    return [(batches[side], torch.from_numpy(cells[side]).to(device)) for side in range(2)]
+    for members in batch_by_length(passes[:, 2].tolist(), _PADDED_TOKENS):
+        first, stride, steps, context, output = passes[members].T
+        step = np.arange(steps[-1])[:, None]
+        index = torch.from_numpy((first + stride * step) * (step < steps)).to(rows.device)
+        states.append(lstm(nn.functional.embedding(index, rows))[0].flatten(0, 1))
+        is_kept = (context <= step) & (step < steps)
+        cells[(output + stride * (step - context))[is_kept]] = used + np.flatnonzero(is_kept)
+        used += is_kept.size
+    return torch.cat(states).index_select(0, torch.from_numpy(cells).to(rows.device))

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from spacy_crf_ner.encoders.checkpoints import load_checkpoint
 from spacy_crf_ner.encoders.pieces import PLACES, PieceTokenizer
-from spacy_crf_ner.encoders.recurrent import PackedBiLstm, drop
-from spacy_crf_ner.encoders.windowed import Tok2Vec, WindowNetwork, core_rows, with_windows
+from spacy_crf_ner.encoders.recurrent import WindowBiLstm, drop
+from spacy_crf_ner.encoders.windowed import Tok2Vec, WindowNetwork, with_windows
 from spacy_crf_ner.encoders.windows import Window, batch_by_length
 from spacy_crf_ner.errors import import_extra
 
@@ -66,7 +66,7 @@ class TransformerNetwork(WindowNetwork):
         self.place_gain = nn.Parameter(torch.zeros(PLACES, self.width))
         self.place_bias = nn.Parameter(torch.zeros(PLACES, self.width))
         if self._lstm_depth:
-            self.lstm = PackedBiLstm(
+            self.lstm = WindowBiLstm(
                 input_width=self.width, width=self._lstm_width, depth=self._lstm_depth
             )
             self.width = 2 * self._lstm_width
@@ -84,8 +84,9 @@ class TransformerNetwork(WindowNetwork):
         places = torch.from_numpy(pieces.places).to(device)
         vectors = drop(vectors * (1 + self.place_gain[places]) + self.place_bias[places], dropout)
         if self._lstm_depth:
-            vectors = drop(self.lstm(vectors, [len(w.texts) for w in windows], dropout), dropout)
-        return core_rows(vectors, windows)
+            return drop(self.lstm(vectors, windows, dropout), dropout)
+        parts = zip(vectors.split([len(window.texts) for window in windows]), windows, strict=True)
+        return torch.cat([part[window.core_start : window.core_end] for part, window in parts])
 
     def _encode(self, sequences: list[list[int]]) -> tuple[Tensor, np.ndarray]:
         """The states of all padded batches, and where each piece is among them."""

@@ -7,7 +7,6 @@ import torch
 from spacy.tokens import Doc
 from thinc.api import Model, get_torch_default_device
 from thinc.types import Floats2d
-from torch import Tensor
 
 from spacy_crf_ner.encoders.torch_layer import Network, network_of, torch_layer
 from spacy_crf_ner.encoders.windows import Window, WindowPlan, cut_windows
@@ -43,14 +42,6 @@ def with_windows(name: str, network: WindowNetwork, *, joined: float, small: flo
 def window_encoder(tok2vec: Model[Any, Any]) -> WindowEncoder | None:
     """The layer inside one of our encoders, or None for a tok2vec that needs whole Docs."""
     return tok2vec.layers[0] if tok2vec.name == _NAME else None
-
-
-def core_rows(vectors: Tensor, windows: Sequence[Window]) -> Tensor:
-    """From a row for each word of each window, those of the cores."""
-    if sum(window.core_length for window in windows) == len(vectors):
-        return vectors
-    parts = vectors.split([len(window.texts) for window in windows])
-    return torch.cat([p[w.core_start : w.core_end] for p, w in zip(parts, windows, strict=True)])
 
 
 def word_rows(docs: Sequence[Doc], words: Sequence[Words]) -> list[int]:

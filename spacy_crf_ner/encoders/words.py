@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import regex
 from spacy.attrs import ORTH, SPACY
@@ -45,7 +46,8 @@ class WordReader:
         """The words among further tokens, with indices counted from the first of these."""
         texts, spaced = self._recent_texts, self._recent_spaced
         known = len(texts)
-        positions, starts = [], []
+        positions: list[int] = []
+        starts = []
         gap, ended = self._gap, self.sentence_ended
         previous = texts[-1] if texts else ""
         for position, (token, space) in enumerate(zip(tokens, spaces, strict=True)):
@@ -68,8 +70,8 @@ class WordReader:
 
 
 def read_words(doc: Doc, *, newline_ends_sentence: bool = False) -> Words:
-    orths, spaces = doc.to_array((ORTH, SPACY)).T.tolist()
-    tokens = list(map(doc.vocab.strings.__getitem__, orths))
+    orths, spaces = doc.to_array([ORTH, SPACY]).T.tolist()
+    tokens: list[Any] = list(map(doc.vocab.strings.__getitem__, orths))
     return WordReader(newline_ends_sentence=newline_ends_sentence).read(tokens, spaces)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import version
 from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,7 +15,7 @@ from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
-from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy, torch2xp, xp2torch
+from thinc.api import Model, Optimizer, to_numpy, torch2xp, xp2torch
 from thinc.types import Floats2d
 
 from spacy_crf_ner.crf.lattice import Lattice
@@ -113,7 +114,7 @@ class CrfNer(TrainablePipe):
         if label in self.labels:
             return 0
         self.cfg["labels"].append(label)
-        self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
+        self.vocab.strings.add(label, allow_transient=False)
         if self.head.width is not None:
             self.head.grow(len(self.labels))
         return 1
@@ -221,10 +222,11 @@ class CrfNer(TrainablePipe):
         self.head.n_labels = len(self.labels)
         docs = (example.predicted for example in get_examples())
         self.model.initialize(X=list(islice(filter(len, docs), _SAMPLE_SIZE)))
-        if nlp is not None and self.encoder is not None:
-            listed = nlp.meta.get("requirements", [])
-            needed = [each for each in network_of(self.encoder).requirements if each not in listed]
-            nlp.meta["requirements"] = listed + needed
+        if nlp is not None:
+            # `spacy package` would leave out our extras, and forbid our later releases.
+            needed = [f"spacy-crf-ner>={version('spacy-crf-ner')}"]
+            needed += network_of(self.encoder).requirements if self.encoder else ()
+            nlp.meta["requirements"] = sorted({*nlp.meta.get("requirements", ()), *needed})
 
     def update(
         self,

@@ -192,4 +192,4 @@ def _lattice(
         np.array(starts),
         np.where(closed, moves.end.numpy(), np.float32(0)),
     )
-    return Lattice(*map(torch.from_numpy, parts))  # type: ignore[arg-type]
+    return Lattice(*map(torch.from_numpy, parts))

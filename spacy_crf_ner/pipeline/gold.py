@@ -6,7 +6,7 @@ edges, and lines up a reference whose spacing is unknown.
 
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import ENT_IOB, ORTH
@@ -30,8 +30,9 @@ class Annotation(NamedTuple):
 
     @classmethod
     def of(cls, doc: Doc) -> "Annotation":
-        orths, iobs = doc.to_array((ORTH, ENT_IOB)).T
-        lengths = _lengths(list(map(doc.vocab.strings.__getitem__, orths.tolist())))
+        orths, iobs = doc.to_array([ORTH, ENT_IOB]).T
+        texts: list[Any] = list(map(doc.vocab.strings.__getitem__, orths.tolist()))
+        lengths = _lengths(texts)
         edges = [0, *accumulate(lengths)]
         spans = ((edges[span.start], edges[span.end], span.label_) for span in doc.ents)
         entities = [span for span in spans if span[0] < span[1]]
@@ -62,7 +63,7 @@ def allowed_tags(example: Example, words: Words, labels: Mapping[str, int]) -> n
         aligned = edges[first] == start and edges[stop] == end
         allowed[first:stop] = not aligned
         if aligned:
-            allowed[range(first, stop), span_tags(labels[label], stop - first)] = True
+            allowed[range(first, stop), span_tags(labels[label], int(stop - first))] = True
     return allowed
 
 

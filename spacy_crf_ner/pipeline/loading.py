@@ -27,7 +27,9 @@ def load_pipeline(name: str | Path, **settings: Any) -> Language:
             f"folder such as training/model-best. The cause: {cause}"
         ) from error
     for component in crf_components(nlp):
-        vars(component).update({key: value for key, value in settings.items() if value is not None})
+        for key, value in settings.items():
+            if value is not None:
+                setattr(component, key, value)
     return nlp
 
 

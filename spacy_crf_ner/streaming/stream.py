@@ -29,7 +29,7 @@ class Entity:
 
 
 class EntityStream:
-    """Gives the entities of `nlp(whole_text)`, each as soon as it is final, however the text is cut.
+    """The entities of `nlp(whole_text)`, each as soon as it is final, however the text is cut.
 
         stream = EntityStream(nlp)
         for chunk in chunks:

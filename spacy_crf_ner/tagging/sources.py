@@ -63,7 +63,7 @@ class Source:
         stdin = nullcontext(sys.stdin.buffer)
         with self.path.open("rb") if self.is_file else stdin as file:
             try:
-                while data := file.read1(_BYTES_AT_ONCE):  # type: ignore[attr-defined]
+                while data := file.read1(_BYTES_AT_ONCE):  # type: ignore[union-attr]
                     yield decode(data)
                 yield decode(b"", True)
             except UnicodeError:

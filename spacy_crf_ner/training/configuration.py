@@ -16,7 +16,7 @@ Number = TypeVar("Number", int, float)
 
 BILSTM = "bilstm"
 _BATCH_FILL = 0.9  # Padding and uneven lengths leave batches about a tenth short.
-_SCHEMAS = {"training": ConfigSchemaTraining, "nlp": ConfigSchemaNlp}
+_SCHEMAS: dict[str, Any] = {"training": ConfigSchemaTraining, "nlp": ConfigSchemaNlp}
 _SECTIONS = ("paths", "system", "nlp", "components", "corpora", "training", "initialize")
 
 

@@ -90,9 +90,7 @@ def fill_in_labels(
     absent = {path: set(component.labels) - labels for path, labels in marked.items() if labels}
     for path, labels in absent.items():
         if labels:
-            say(
-                f"{path} never marks {', '.join(sorted(labels))}: the pipeline's own guesses stand in."
-            )
+            say(f"{path} never marks {', '.join(sorted(labels))}, so the pipeline does.")
     chosen = [at for at, record in enumerate(records) if absent.get(record.place.path)]
     for at, doc in zip(chosen, source.pipe(records[at].text for at in chosen), strict=True):
         record = records[at]

@@ -91,9 +91,7 @@ def _start(request: Request, folder: RunFolder, say: Say) -> Language:
         dev = read(request.dev, "Dev corpus") if request.dev else None
         prepared = prepare_data(train, dev, nlp, data, streamed=streamed, say=say)
         if source is not None and (lost := finetuning.lost_labels(source, prepared.labels)):
-            say(
-                f"The corpus lacks these labels of the replaced ner, which are lost: {', '.join(lost)}"
-            )
+            say(f"Labels of the replaced ner that are lost: {', '.join(lost)}")
         if streamed and "model" in config["components"].get("crf_ner", {}):
             srsly.write_json(data / "labels.json", prepared.labels)
             labels = {"@readers": "spacy.read_labels.v1", "path": "${paths.labels}"}

@@ -47,8 +47,7 @@ class Run:
         if config["training"]["seed"] is not None:
             fix_random_seed(config["training"]["seed"])
         self._settings = settings = registry.resolve(
-            config["training"],
-            schema=ConfigSchemaTraining,  # type: ignore[arg-type]
+            config["training"], schema=ConfigSchemaTraining
         )
         self._optimizer = settings["optimizer"]
         names = [settings["train_corpus"], settings["dev_corpus"]]

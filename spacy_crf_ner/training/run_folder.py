@@ -83,7 +83,7 @@ class RunFolder:
         torch.set_rng_state(tensors.pop("random"))
         for key, value in tensors.items():
             kind, index, name = key.split(" ", 2)
-            array = get_current_ops().asarray(value.numpy().copy())
+            array = get_current_ops().xp.array(value.numpy())
             getattr(optimizer, kind)[owners[int(index)], name] = array
         state: Any = srsly.read_json(self.checkpoint / "state.json")
         optimizer.nr_update.update({(owners[at], name): n for at, name, n in state["updates"]})
@@ -110,7 +110,7 @@ class RunFolder:
 
 
 def _parameter_owners(nlp: Language) -> list[int]:
-    """The ids that key the optimizer's state. They differ between processes; their order does not."""
+    """The ids that key the optimizer's state. Only their order is the same in each process."""
     models = [component.model for _, component in nlp.pipeline if hasattr(component, "model")]
     nodes = [node for model in models if hasattr(model, "walk") for node in model.walk()]
     return [owner.id for node in nodes for owner in (node, *node.shims)]

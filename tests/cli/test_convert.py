@@ -67,3 +67,15 @@ def test_mistakes_get_one_message_and_write_nothing(convert, tmp_path, line, mes
     assert (result.exit_code, len(result.output.splitlines())) == (1, 1)
     assert message in result.output
     assert [path.name for path in tmp_path.iterdir()] == ["in.txt"]
+
+
+def test_a_folder_keeps_the_splits_that_it_names(run_command, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, count in (("my2train.txt", 18), ("valid.txt", 7), ("notes.md", 1)):
+        (tmp_path / "in" / name).write_text(
+            "\n".join(f"{name}{n} B-X\nx O\n" for n in range(count))
+        )
+    arguments = ["-l", "en", "-o", tmp_path / "out", "--split", "train=.8,dev=.1,test=.1"]
+    output = run_command("convert", tmp_path / "in", *arguments, "--keep-splits").stdout
+    assert all(part in output for part in ("train.spacy (16)", "dev.spacy (7)", "test.spacy (2)"))
+    assert "not named after a part, not read: 1" in output

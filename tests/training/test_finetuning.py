@@ -9,7 +9,7 @@ TEXT = "Pat Jones visited Seoul."
 
 @pytest.fixture
 def stock(tmp_path):
-    """Laid out as en_core_web_sm is: listeners, a disabled component and its own tokenizer rules."""
+    """Laid out as en_core_web_sm is: listeners, a disabled component, its own tokenizer rules."""
     nlp = spacy.blank("en")
     nlp.tokenizer.add_special_case("gimme", [{"ORTH": "gim"}, {"ORTH": "me"}])
     nlp.add_pipe("tok2vec")
@@ -30,7 +30,7 @@ def stock(tmp_path):
 def test_a_stock_pipeline_keeps_all_but_its_ner(stock, starter, tmp_path, run_command):
     arguments = ["--from", stock, "-o", tmp_path / "out", "--training.max_steps", 10]
     result = run_command("train", starter / "en.bio", *arguments, "--training.eval_frequency", 10)
-    assert "which are lost: GPE\n" in result.stdout
+    assert "that are lost: GPE\n" in result.stdout
     before, after = spacy.load(stock), spacy.load(tmp_path / "out" / "model-best")
     assert (after.pipe_names, after.disabled) == (["tok2vec", "tagger", "crf_ner"], ["sentencizer"])
     old, new = before(f"gimme {TEXT}"), after(f"gimme {TEXT}")

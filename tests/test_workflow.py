@@ -1,0 +1,74 @@
+"""The spaCy project and the wheels, run as users run them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+TAG = """
+import spacy
+print([ent.text for ent in spacy.load("zh_crf_ner")("我叫李小华，住在南京。").ents])
+"""
+
+
+def python(*arguments, cwd, **environment):
+    environment = os.environ | {"PYTHONUTF8": "1"} | environment
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, encoding="utf-8")
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "my project"
+    shutil.copytree(ROOT / "assets", folder / "assets", ignore=shutil.ignore_patterns("public"))
+    shutil.copy(ROOT / "project.yml", folder)
+    return folder
+
+
+def test_from_a_corpus_to_an_installed_pipeline(project, tmp_path):
+    short = "--training.max_steps 250 --training.eval_frequency 250"
+    command = ["-m", "spacy", "project", "run", "all", ".", "--vars.lang", "zh"]
+    result = python(*command, cwd=project, SPACY_CONFIG_OVERRIDES=short)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert json.loads((project / "metrics" / "test.json").read_text("utf-8"))["ents_f"] > 0.5
+    assert (project / "metrics" / "report.html").is_file()
+
+    [wheel] = project.glob("packages/*/dist/*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "site")
+    [metadata] = tmp_path.glob("site/*.dist-info/METADATA")
+    required = [
+        line for line in metadata.read_text("utf-8").splitlines() if "Dist: spacy-crf" in line
+    ]
+    assert required == ["Requires-Dist: spacy-crf-ner>=0.1.0"]
+    shutil.rmtree(project)
+    tagged = python("-c", TAG, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))
+    assert tagged.stdout == "['李小华', '南京']\n", tagged.stderr
+
+
+def test_a_damaged_download_fails(project):
+    (project / "assets" / "public" / "resume").mkdir(parents=True)
+    (project / "assets" / "public" / "resume" / "dev.char.bmes").write_text("404: Not Found")
+    result = python("assets/verify.py", cwd=project)
+    assert result.returncode == 1
+    assert "resume/dev.char.bmes" in result.stderr
+
+
+def test_the_plugins_wheel_holds_every_file(tmp_path):
+    for name in ("spacy_crf_ner", "configs"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, tmp_path)
+    files = [path for path in tmp_path.glob("*/**/*") if path.is_file()]
+    names = {path.relative_to(tmp_path).as_posix() for path in files}
+    assert python("-m", "build", "--wheel", cwd=tmp_path).returncode == 0
+    [wheel] = tmp_path.glob("dist/*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {name.replace("spacy_crf_ner/configs", "configs") for name in archive.namelist()}
+    assert names <= packed
