@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from spacy_crf_ner.corpora.names import read_names
 from spacy_crf_ner.corpora.record import Record
-from spacy_crf_ner.corpora.source import Source
+from spacy_crf_ner.corpora.source import Source, excerpt
 
 CLASS_FILES = ("class.txt", "classes.txt")
+_LIST = re.compile(r"""\[\s*[][({'"]|\[\s*\d+[,\s]|\{\s*['"]""")
 _NUMBER = re.compile(r"(-?\d+)(?:\.0+)?")
 
 
@@ -25,6 +26,12 @@ def read_classified(
         has_spans = has_spans or bool(record.spans)
         multilabel = multilabel or len(record.classes) > 1
         for name in record.categories:
+            if _LIST.match(name):
+                raise source.error(
+                    record.place.line,
+                    f"{excerpt(name)} is a list written as text, not a class. Save lists in JSON "
+                    "lines, or name the class's column with --columns label=.",
+                )
             first_lines.setdefault(name, record.place.line)
     names = _name_classes(source, first_lines)
     for record in records(source):

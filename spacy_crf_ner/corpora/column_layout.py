@@ -21,6 +21,9 @@ from spacy_crf_ner.tags import parse_tag
 
 COMMENT = re.compile(r"#+ ?[\w. ]{1,40}? ?=(?: |$)|## \S+\s+\S")
 LINES_SAMPLED = 4000
+DOCSTART = "-DOCSTART-"
+_SEPARATORS = SEPARATOR_NAMES | {"\u3000": "wide spaces", "/": "slashes"}
+_MISC_TAG = re.compile(r"(?i)(?:^|[\t|])(?:name|ner?)=(O|[BIMLEUS]-[^\s|]+)(?![^\s|])")
 _SPACES = re.compile(r"[ \t]+")
 
 Row = list[str]
@@ -28,10 +31,14 @@ Row = list[str]
 
 @dataclass(frozen=True)
 class Splitter:
-    """Cuts a line into fields, dropping blank ones at its end."""
+    """Cuts a line into fields, dropping blank ones at its end.
+
+    Where `in_misc`, the last field is CoNLL-U's `SpaceAfter=No|name=B-PER`, and gives its tag.
+    """
 
     separator: str
     quoted: bool
+    in_misc: bool
 
     def __call__(self, line: str) -> Row:
         if self.separator == " ":
@@ -44,7 +51,9 @@ class Splitter:
                 fields = next(
                     csv.reader(text, delimiter=self.separator, skipinitialspace=True, strict=True)
                 )
-        return drop_blank_end(fields)
+        if len(drop_blank_end(fields)) > 1 and self.in_misc:
+            fields[-1] = match[1] if (match := _MISC_TAG.search(fields[-1])) else "O"
+        return fields
 
 
 @dataclass(frozen=True)
@@ -65,15 +74,16 @@ class Layout:
     index: int | None
     columns_mark_sentences: bool
     bare_labels: bool
+    blank_outside: bool
     decoration: tuple[str, re.Pattern[str]] | None
 
     def is_tag(self, text: str) -> bool:
-        return roles.is_tag(text) or (self.bare_labels and bool(text))
+        return roles.is_tag(text) or (self.bare_labels if text else self.blank_outside)
 
     def __str__(self) -> str:
         places = {"token": self.token, "tag": self.tag, "sentence": self.sentence}
         columns = ",".join(f"{role}={at + 1}" for role, at in places.items() if at is not None)
-        text = f"separated by {SEPARATOR_NAMES[self.split.separator]}, {columns}"
+        text = f"separated by {_SEPARATORS[self.split.separator]}, {columns}"
         if self.other_tags:
             text += f" (more tags are not read: see --columns tag={self.other_tags[0] + 1})"
         return text + (f", {self.decoration[0]} removed from tokens" if self.decoration else "")
@@ -82,16 +92,18 @@ class Layout:
 def find_layout(source: Source) -> Layout | None:
     """The layout of the file's first lines, or None if no column of them holds tags."""
     lines = source.sample[:LINES_SAMPLED]
-    lines = [line for line in lines if not (is_docstart(line) or COMMENT.match(line))]
+    lines = [line for line in lines if not (DOCSTART in line or COMMENT.match(line))]
     # A spreadsheet quotes tab-separated fields; elsewhere a quote between tabs is a token.
     quoted_tabs = any('\t"O"' in line or line.startswith('"O"\t"') for line in lines) or (
         any('""""' in line.split("\t") for line in lines)
         and not any('"' in line.split("\t") for line in lines)
     )
     poor_fits: dict[int, Layout] = {}
-    for separator in SEPARATOR_NAMES:
-        split = Splitter(separator, quoted=separator != "\t" or quoted_tabs)
-        table = [[field.strip() for field in split(line)] for line in lines]
+    in_misc = any(_MISC_TAG.search(line.rstrip().rpartition("\t")[2]) for line in lines)
+    for separator in _SEPARATORS:
+        is_tab = separator == "\t"
+        split = Splitter(separator, quoted=not is_tab or quoted_tabs, in_misc=is_tab and in_misc)
+        table = [[field.strip() for field in split(line)[: MAX_COLUMNS + 1]] for line in lines]
         header, rows = _find_rows(source, table)
         gaps = sum(filled for filled, _ in groupby(map(bool, table))) - 1
         if rows and (layout := _assign_roles(source, split, header, rows, gaps)):
@@ -99,10 +111,6 @@ def find_layout(source: Source) -> Layout | None:
                 return layout
             poor_fits.setdefault(len(rows), layout)
     return poor_fits[max(poor_fits)] if poor_fits else None
-
-
-def is_docstart(line: str) -> bool:
-    return line.lstrip('" ').startswith("-DOCSTART-")
 
 
 def has_tags(row: Row) -> bool:
@@ -166,9 +174,12 @@ def _assign_roles(
     breaks = restarts.get(-1 if index is None else index, 0)
     if sentence is not None:
         breaks = max(breaks, roles.count_runs(columns[sentence]) - 1)
-    bare_labels = roles.has_bare_labels(columns[tag])
+    blank_outside = roles.has_blank_outside(columns[tag])
+    bare_labels = not blank_outside and roles.has_bare_labels(columns[tag])
     if bare_labels and named_column(header, "tag") is None and not _names_columns(source, header):
-        header = []  # `John PERSON` is a token's row, though no field of it looks like a tag.
+        header = []  # `John PERSON` is no header, though no field of it looks like a tag.
+    if tag < len(header) and roles.is_tag(header[tag]) and not "".join(header).isdecimal():
+        header = []  # Nor is a first row whose outside tag is `-` or `0`.
     return Layout(
         split=split,
         width=width,
@@ -180,5 +191,6 @@ def _assign_roles(
         index=index,
         columns_mark_sentences=breaks > 0 and 2 * breaks >= gaps,
         bare_labels=bare_labels,
+        blank_outside=blank_outside,
         decoration=roles.find_decoration(columns[token]),
     )

@@ -11,6 +11,9 @@ Column = Sequence[str]
 
 _PHRASE_LABELS = frozenset(("NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "NC", "VC", "PC"))
 _NUMBER = re.compile(r"\d{1,9}(?:\.0+)?|\d(?:\.\d{1,9})?[Ee]\+0\d")
+_ID = re.compile(r"[A-Za-z]{0,8}[_-]?\d[\d_.:-]*")
+# CoNLL-U numbers a contraction 2-3, above the rows of its words, and an elided word 3.1.
+NO_WORD_INDEX = re.compile(r"\d{1,9}-\d{1,9}|\d+\.[1-9]\d*")
 _DECORATIONS = {
     "positions": re.compile(r"(?s)(\D|\d)\d{1,2}"),  # Weibo: a character's place in its word
     "language codes": re.compile(r"(?s)[a-z]{2,3}:(.*)"),  # WikiANN
@@ -35,15 +38,27 @@ def has_bare_labels(column: Column) -> bool:
     return others > sum(text not in ("O", "o", "0") and is_tag(text) for text in column)
 
 
+def has_blank_outside(column: Column) -> bool:
+    """Whether only the entities' cells are filled in."""
+    filled = set(column) - {""}
+    return "" in column and all((tag := parse_tag(text)) and tag.label for text in filled)
+
+
 def rank_tag_columns(columns: Sequence[Column], numbered: bool) -> list[int]:
     """The columns that hold tags, the likeliest to hold entities first."""
     ranked = []
     for at, column in enumerate(columns):
         labels, outside = labels_in(column), column.count("O") + column.count("o")
-        share = sum(map(is_tag, column)) / len(column)
-        if share >= (0.9 if len(column) > 20 else 0.6) and (labels or outside):
-            phrases = len(labels & _PHRASE_LABELS) > 1 or labels == {"NP"}
-            ranked.append((3 if phrases else 0 if labels - {""} else 2, at == 0, at))
+        labels.discard("")  # The word "I" makes no column of tags.
+        tags = sum(map(is_tag, column))
+        blanks = column.count("") if has_blank_outside(column) else 0
+        if tags + blanks >= (0.9 if len(column) > 20 else 0.6) * len(column) and (
+            labels or outside
+        ):
+            phrases = len(labels & _PHRASE_LABELS) > 1 or (labels and labels <= _PHRASE_LABELS)
+            # Phrases, and words with their parts of speech, leave hardly a token outside.
+            covers_all = tags == len(column) > 5 and not outside and PLACEHOLDERS.isdisjoint(column)
+            ranked.append((3 if phrases or covers_all else 0 if labels else 2, at == 0, at))
         elif outside >= 0.3 * len(column):
             ranked.append((1, at == 0, at))
         elif numbered and _is_numeric(column):
@@ -56,7 +71,7 @@ def pick_token_column(columns: Sequence[Column], candidates: list[int]) -> int |
     variety = {
         at: len(set(columns[at]))
         for at in candidates
-        if not _is_numeric(columns[at]) and not is_sentence_id(columns[at])
+        if not (_is_numeric(columns[at]) or _are_ids(columns[at]) or is_sentence_id(columns[at]))
     }
     return next((at for at in variety if 2 * variety[at] >= max(variety.values())), None)
 
@@ -81,11 +96,15 @@ def is_sentence_id(column: Column) -> bool:
 
 def count_restarts(column: Column) -> int:
     """How often a column of rising numbers starts again, or 0 if it is no such column."""
-    if not _is_numeric(column):
+    if not _is_numeric([text for text in column if not NO_WORD_INDEX.fullmatch(text)]):
         return 0
     numbers = [number for number in map(to_number, column) if number is not None]
     falls = [after for before, after in pairwise(numbers) if after < before]
     return len(falls) if sum(number <= 1 for number in falls) >= 0.9 * len(falls) else 0
+
+
+def _are_ids(column: Column) -> bool:
+    return all(map(_ID.fullmatch, column))
 
 
 def _is_numeric(column: Column) -> bool:

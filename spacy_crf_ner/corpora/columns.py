@@ -3,25 +3,32 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from spacy_crf_ner.corpora.column_layout import (
     COMMENT,
+    DOCSTART,
     Layout,
     Row,
     find_layout,
     has_tags,
-    is_docstart,
 )
-from spacy_crf_ner.corpora.column_roles import to_number
+from spacy_crf_ner.corpora.column_roles import NO_WORD_INDEX, to_number
 from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.source import MAX_CHARACTERS, Source, excerpt
-from spacy_crf_ner.corpora.tables import MAX_TITLE_LINES
+from spacy_crf_ner.corpora.tables import MAX_TITLE_LINES, check_width, is_total
 from spacy_crf_ner.corpora.tagged import Sentence, read_tagged
 from spacy_crf_ner.tags import parse_tag
 
 LONG_SENTENCE = 5000
 _TEXT_COMMENT = re.compile(r"# ?text ?= ?(.*)")
-_WORD_RANGE = re.compile(r"\d+-\d+")
+
+
+class _Contraction(NamedTuple):
+    """How the text spells the next words, as `al` for `a` and `el`."""
+
+    spelling: str
+    words: int
 
 
 def recognises(source: Source) -> bool:
@@ -60,13 +67,17 @@ def _sentences(source: Source, layout: Layout) -> Iterator[Sentence]:
     boundaries = None if layout.sentence is None and layout.index is None else _Boundaries(layout)
     sentence = Sentence(0, [], [], [])
     text, after_gap, size = None, True, 0
+    contractions: dict[int, _Contraction] = {}
     for number, row in _rows(source, layout):
         if not isinstance(row, list):
-            text, after_gap = text if row is None else row, True
+            if isinstance(row, _Contraction):
+                contractions[number + 1] = row
+            else:
+                text, after_gap = text if row is None else row, True
             continue
         if (boundaries.starts(row, after_gap) if boundaries else after_gap) or not size:
             if size:
-                yield _finish(source, layout, sentence)
+                yield _finish(source, layout, sentence, contractions)
             sentence, text, size = Sentence(number, [], [], [], text), None, 0
         sentence.tokens.append(row[layout.token])
         sentence.tags.append(row[layout.tag])
@@ -76,10 +87,20 @@ def _sentences(source: Source, layout: Layout) -> Iterator[Sentence]:
         if size > MAX_CHARACTERS:
             source.check_size(size, sentence.line, "sentence")
     if size:
-        yield _finish(source, layout, sentence)
+        yield _finish(source, layout, sentence, contractions)
 
 
-def _finish(source: Source, layout: Layout, sentence: Sentence) -> Sentence:
+def _finish(
+    source: Source, layout: Layout, sentence: Sentence, contractions: dict[int, _Contraction]
+) -> Sentence:
+    """Uses up the `contractions`, by their first word's line, that belong to the sentence."""
+    for at, line in enumerate(sentence.lines if contractions else ()):
+        if (contraction := contractions.pop(line, None)) and sentence.text is not None:
+            words = sentence.tokens[at : at + contraction.words]
+            if words and "".join(words) != contraction.spelling:
+                sentence.tokens[at : at + len(words)] = [contraction.spelling] + [""] * len(
+                    words[1:]
+                )
     if len(sentence.tokens) > LONG_SENTENCE:
         kind = f"runs of over {LONG_SENTENCE:,} tokens without a sentence break"
         source.notice(sentence.line, f"{kind} (see --columns sentence=)")
@@ -90,19 +111,20 @@ def _finish(source: Source, layout: Layout, sentence: Sentence) -> Sentence:
     return sentence
 
 
-def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, Row | str | None]]:
-    """A token's fields, the text of the sentence to come, or None for a gap."""
+def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, Row | _Contraction | str | None]]:
+    """A token's fields, a contraction, the text of the sentence to come, or None for a gap."""
     known_tags: set[str] = set()
     separator, width, tag = layout.split.separator, layout.width, layout.tag
     titles: list[tuple[int, str]] = []
     for number, line in source.lines():
         fields = line.split(separator)
-        is_usual = len(fields) == width and fields[tag] in known_tags
+        is_usual = len(fields) == width and fields[tag] in known_tags and DOCSTART not in line
         if is_usual and line[0] not in "#- " and '"' not in line and fields[tag] != "_":
             yield number, fields
             continue
         fields = layout.split(line)
-        if not fields or is_docstart(line):
+        check_width(source, number, len(fields))
+        if not fields or DOCSTART in line:
             yield number, None
         elif match := _TEXT_COMMENT.match(line):
             yield number, match[1].rstrip()
@@ -110,13 +132,18 @@ def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, Row | str | Non
             continue
         elif [field.strip() for field in fields] == layout.header:
             source.notice(number, "header rows")
-        elif layout.index == 0 and _WORD_RANGE.fullmatch(fields[0]):
-            source.notice(number, "rows for a range of words, left out for the words' own rows")
+        elif layout.index == 0 and NO_WORD_INDEX.fullmatch(fields[0]):
+            source.notice(number, "rows for a range of words or an elided word, tags not read")
+            first, _, last = fields[0].partition("-")
+            if last and len(fields) > layout.token:
+                yield number, _Contraction(fields[layout.token], int(last) - int(first) + 1)
         elif row := _fit(source, layout, number, line, fields):
             while titles:
                 source.repair(titles.pop(0)[0], "title line", "left out")
             known_tags.add(row[tag])
             yield number, row
+        elif known_tags and is_total(fields):
+            source.repair(number, "row of totals", "left out")
         elif not _is_comment(layout, fields):
             titles.append((number, line))
             is_row = len(fields) == width and has_tags(fields)
@@ -144,7 +171,7 @@ def _fit(source: Source, layout: Layout, number: int, line: str, fields: Row) ->
         if len(row) >= layout.width and layout.is_tag(row[layout.tag].strip()):
             if fault:
                 source.repair(number, fault, "kept")
-            row[layout.tag] = row[layout.tag].strip()
+            row[layout.tag] = row[layout.tag].strip() or "O"
             return row
     return None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from spacy_crf_ner.corpora import label_studio
 from spacy_crf_ner.corpora.classes import read_classified
-from spacy_crf_ner.corpora.json_spans import holds_spans, read_spans
+from spacy_crf_ner.corpora.json_spans import fit_words, holds_spans, is_span, read_spans
 from spacy_crf_ner.corpora.json_stream import JsonStream
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.corpora.source import Source, excerpt
@@ -16,6 +16,7 @@ from spacy_crf_ner.tags import parse_tag
 
 _RECORD_START = r'\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*[\[{]'
 _JSON_START = re.compile(rf"(?:.*\n){{0,3}}?(?:\[\s*)?(?:{_RECORD_START})")
+_PLAIN_TAG = re.compile(r"O|[BIMLEUS][-_]\S+")
 _MAX_WRAPPERS = 3
 # Prodigy's yes-or-no view confirms the spans it shows, and says nothing of the other text.
 _BINARY_VIEW = "ner"
@@ -90,7 +91,8 @@ def _values(source: Source, item: Item, role: str) -> list[Any]:
 
 def _records(source: Source) -> Iterator[Record]:
     unlabelled: tuple[int, Item] | None = None
-    labelled = False
+    unread: tuple[int, str] | None = None
+    labelled = has_spans = False
     for line, item in _items(source):
         text = next((text for text in _values(source, item, "text") if isinstance(text, str)), None)
         if text is None:
@@ -102,6 +104,10 @@ def _records(source: Source) -> Iterator[Record]:
         ]
         listed = next(filter(holds_spans, lists), [])
         spans: tuple[Span, ...] = tuple(read_spans(source, line, text, listed))
+        _check_offsets(source, line, item, text, spans)
+        has_spans = has_spans or bool(spans)
+        if not (has_spans or unread):
+            unread = next(((line, key) for key in item if _lists_spans(item[key])), None)
         categories = _categories(source, line, item)
         has_span_list = bool(spans) or [] in lists
         is_partial = item.get("_view_id") == _BINARY_VIEW or (categories and not has_span_list)
@@ -109,6 +115,12 @@ def _records(source: Source) -> Iterator[Record]:
         unlabelled = unlabelled or (line, item)
         unknown = ((0, len(text)),) if is_partial else ()
         yield Record(text, spans, categories, unknown, source.place(line))
+    if unread and not has_spans and "label" not in source.options.columns:
+        raise source.error(
+            unread[0],
+            f"the spans under {excerpt(unread[1])} would be lost. Read them with --columns "
+            "spans=KEY, or only the classes with --columns label=KEY.",
+        )
     if unlabelled and not labelled:
         raise source.error(
             unlabelled[0],
@@ -117,9 +129,32 @@ def _records(source: Source) -> Iterator[Record]:
         )
 
 
+def _lists_spans(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(map(is_span, value))
+
+
+def _check_offsets(
+    source: Source, line: int, item: Item, text: str, spans: tuple[Span, ...]
+) -> None:
+    """Beside a list of tokens, offsets often count those."""
+    tokens = next(iter(_plain_lists(source, item, "token")), [])
+    within_tokens = all(span.end <= len(tokens) < len(text) for span in spans)
+    if within_tokens and not fit_words(text, spans):
+        raise source.error(
+            line,
+            "these offsets seem to count tokens. Give offsets in characters or a tag for each "
+            "token. If they are characters, remove the tokens.",
+        )
+
+
 def _categories(source: Source, line: int, item: Item, tags: Any = None) -> dict[str, float]:
     for value in _values(source, item, "label"):
-        if holds_spans(value) or value is tags or value in ([], {}, ""):
+        if (
+            holds_spans(value)
+            or value is tags
+            or _listed_tags(value) == tags
+            or value in ([], {}, "")
+        ):
             continue
         if not isinstance(value, dict):
             names = value if isinstance(value, list) else [value]
@@ -130,20 +165,42 @@ def _categories(source: Source, line: int, item: Item, tags: Any = None) -> dict
     return {}
 
 
+def _plain_lists(source: Source, item: Item, role: str) -> list[list[Any]]:
+    values = _values(source, item, role)
+    return [value for value in values if isinstance(value, list) and not holds_spans(value)]
+
+
+def _listed_tags(value: Any) -> list[str]:
+    """The items of a list or a spaced string, if each is `O` or a tag such as `B-PER`."""
+    tags = value.split() if isinstance(value, str) else value if isinstance(value, list) else []
+    are_tags = (isinstance(tag, str) and _PLAIN_TAG.fullmatch(tag) for tag in tags)
+    return tags if all(are_tags) else []
+
+
+def _is_tag_or_number(tag: Any) -> bool:
+    return isinstance(tag, int) or parse_tag(str(tag)) is not None
+
+
 def _tokens_and_tags(source: Source, item: Item) -> tuple[list[Any], list[Any]] | None:
-    lists = {
-        role: [
-            value
-            for value in _values(source, item, role)
-            if isinstance(value, list) and not holds_spans(value)
-        ]
-        for role in ("token", "tag")
-    }
-    if not (lists["token"] and lists["tag"]):
+    words = _plain_lists(source, item, "token") or _plain_lists(source, item, "text")
+    named = _plain_lists(source, item, "tag")
+    if words and named:
+        # `tags` may be parts of speech, with the entities under `labels`.
+        tags = next((tags for tags in named if any(map(_is_tag_or_number, tags))), named[0])
+        are_classes = len(tags) != len(words[0]) and not any(parse_tag(str(tag)) for tag in tags)
+        if not (are_classes and "text" in item):
+            return words[0], tags
+    values = _values(source, item, "tag")
+    if words and "tag" not in source.options.columns:
+        values += [value for value in item.values() if isinstance(value, list)]
+    tags = next(filter(None, map(_listed_tags, values)), [])
+    if not tags:
         return None
-    tokens, tags = lists["token"][0], lists["tag"][0]
-    are_classes = len(tags) != len(tokens) and not any(parse_tag(str(tag)) for tag in tags)
-    return None if are_classes and "text" in item else (tokens, tags)
+    # Without tokens, there is a tag for each word of the text, or for each character.
+    texts = [text for text in _values(source, item, "text") if isinstance(text, str)]
+    choices = [*words, *(text.split() for text in texts), *map(list, texts)]
+    tokens = next((tokens for tokens in choices if len(tokens) == len(tags)), None)
+    return (tokens or choices[0], tags) if choices and (tokens or "O" in tags[1:]) else None
 
 
 def _sentences(source: Source) -> Iterator[Sentence]:

@@ -1,6 +1,9 @@
 """Character spans as annotation tools write them."""
 
-from collections.abc import Iterator, Mapping
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 from spacy_crf_ner.corpora.record import Span
@@ -9,7 +12,9 @@ from spacy_crf_ner.corpora.source import Source, excerpt
 _START_KEYS = ("start", "start_offset", "start_char", "start_idx", "startOffset", "begin")
 _END_KEYS = ("end", "end_offset", "end_char", "end_idx", "endOffset")
 _LABEL_KEYS = ("label", "labels", "type", "entity_type", "entity_group", "tag", "entity")
+_LIKELY_QUOTE_KEYS = ("word", "mention", "surface")
 _SEARCH_DISTANCE = 200
+_WITHIN_WORD = re.compile(r"[0-9A-Za-zÀ-ӿ]{2}")
 
 
 def holds_spans(value: Any) -> bool:
@@ -19,18 +24,51 @@ def holds_spans(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(item, list | dict) for item in value)
 
 
-def read_spans(source: Source, line: int, text: str, value: Any) -> Iterator[Span]:
+def is_span(item: Any) -> bool:
+    start, end, label, _ = _unpack(item)
+    return _to_offset(start) is not None and _to_offset(end) is not None and label is not None
+
+
+def fit_words(text: str, spans: Sequence[Span]) -> bool:
+    """Whether every span lies in the text, and no edge is a space or cuts a word."""
+    return all(
+        start < end <= len(text)
+        and not (text[start].isspace() or text[end - 1].isspace())
+        and not any(at and _WITHIN_WORD.match(text, at - 1) for at in (start, end))
+        for start, end, _ in spans
+    )
+
+
+def read_spans(source: Source, line: int, text: str, value: Any) -> list[Span]:
     """Read `[start, end, label]` lists, objects, or CLUENER's `{label: {text: [[start, end]]}}`."""
+    spans: list[Span] = []
+    has_quotes = False
     for item in _list_items(value):
         start, end, labels, quoted = _unpack(item)
+        if quoted is None and isinstance(item, dict):
+            quoted = _first(item, _LIKELY_QUOTE_KEYS)
+            quoted = quoted if isinstance(quoted, str) and quoted in text else None
         labels = labels if isinstance(labels, list) else [labels]
         start, end = _to_offset(start), _to_offset(end)
         if start is None or end is None or not labels or not all(map(_is_name, labels)):
             raise source.error(line, f"{excerpt(item)} is not a span: give start, end and label.")
         if isinstance(quoted, str) and quoted.strip():
             start, end = _match_quote(source, line, text, start, end, quoted)
-        for label in labels:
-            yield Span(start, end, str(label).strip())
+            has_quotes = True
+        spans += [Span(start, end, str(label).strip()) for label in labels]
+    return spans if has_quotes or fit_words(text, spans) else _from_utf16(source, line, text, spans)
+
+
+def _from_utf16(source: Source, line: int, text: str, spans: list[Span]) -> list[Span]:
+    """Tools that run in a browser count an emoji twice. Use that count if it fits the words."""
+    if max(text, default="") <= "\uffff":
+        return spans
+    units = list(accumulate((1 + (letter > "\uffff") for letter in text), initial=0))
+    moved = [Span(bisect_left(units, a), bisect_left(units, b), label) for a, b, label in spans]
+    if not fit_words(text, moved):
+        return spans
+    source.repair(line, "record whose offsets count an emoji twice", "counted in characters")
+    return moved
 
 
 def is_quoted_at(text: str, start: int, end: int, quoted: str) -> bool:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, pairwise
 
 from spacy_crf_ner.corpora.classes import read_classified
 from spacy_crf_ner.corpora.labelled_layout import Table, find_table, split_rows
 from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.source import Source, excerpt
+from spacy_crf_ner.corpora.tables import check_width, is_total
 
 FASTTEXT_PREFIX = "__label__"
 
@@ -26,7 +28,12 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _records(source: Source, table: Table) -> Iterator[Record]:
-    for number, fields in split_rows(source, source.lines(), table.separator, table.quoted):
+    rows = split_rows(source, source.lines(), table.separator, table.quoted)
+    for (number, fields), (_, following) in pairwise(chain(rows, [(0, [])])):
+        check_width(source, number, len(fields))
+        if not following and is_total(fields):
+            source.repair(number, "row of totals", "left out")
+            continue
         if [field.strip() for field in fields] == table.header:
             source.notice(number, "header rows")
             continue

@@ -21,6 +21,7 @@ from spacy_crf_ner.corpora.tables import (
 from spacy_crf_ner.errors import InputError
 
 _TAG_SEQUENCE = re.compile(r"\bO\W+(?:O\b|B[-_])")
+_MARKUP = re.compile(r"\t| {3}|</\w+>|\]\(\w+\)")
 _SPREADSHEET_QUOTES = re.compile(r'(?:^|\t)"(?:[^"\t]*(?:""|,|$))|"\t"')
 
 Row = tuple[int, list[str]]
@@ -107,6 +108,12 @@ def _try_rows(source: Source, rows: list[Row], separator: str, quoted: bool) -> 
         width = len(header)
     if width > MAX_COLUMNS:
         return None
+    if {"start", "end"} <= {name.lower() for name in header} and not source.options.format:
+        raise source.error(
+            1,
+            "these rows have a start and an end, and spans are not read from tables. Save them "
+            "as JSON lines, or read each row as a text and its class with --format labelled.",
+        )
     if not header:
         rows = list(dropwhile(lambda row: _is_title(source, row, separator), rows)) or rows
     first_line = rows[0][0]
@@ -163,7 +170,7 @@ def _given_column(source: Source, role: str, header: list[str], width: int) -> i
 
 def _names_columns(source: Source, fields: list[str]) -> bool:
     names = {field.strip().lower() for field in fields if not field.strip().isdecimal()}
-    return len(fields) > 1 and all(
+    return 1 < len(fields) <= MAX_COLUMNS and all(
         named_column(fields, role) is not None
         or source.options.columns.get(role, "\n").lower() in names
         for role in ("text", "label")
@@ -171,14 +178,16 @@ def _names_columns(source: Source, fields: list[str]) -> bool:
 
 
 def _is_title(source: Source, row: Row, separator: str) -> bool:
-    """A title fills one field. Between spaces, it stands above a gap and starts with no class."""
+    """A title fills one field. Between spaces, it starts with no class and stands apart."""
     number, fields = row
     if number > MAX_TITLE_LINES or len(fields) == 1 or separator != " ":
         return number <= MAX_TITLE_LINES and len(fields) == 1
     lines = source.sample
     gaps = [at for at, line in enumerate(lines[:-1]) if not line.strip()]
-    starts = sum(line.split(maxsplit=1)[:1] == fields[:1] for line in lines)
-    return starts == 1 and 0 < len(gaps) < len(lines) / 3 and number <= gaps[0] <= number + 2
+    starts = Counter(word for line in lines for word in line.split(maxsplit=1)[:1])
+    above_gap = 0 < len(gaps) < len(lines) / 3 and number <= gaps[0] <= number + 2
+    alone = number == 1 and starts.total() > 20 and list(starts.values()).count(1) == 1
+    return starts[fields[0]] == 1 and (above_gap or alone)
 
 
 def _is_unusual_header(rows: list[Row]) -> bool:
@@ -214,6 +223,8 @@ def _repeats(column: Sequence[str]) -> bool:
 
 def _are_classes(separator: str, labels: list[str], texts: list[str]) -> bool:
     """Classes recur. A file too short for that needs a separator that plain text would not have."""
+    if separator == " " and _are_first_words(labels, texts):
+        return False
     if (
         _repeats(labels)
         or sum("_" in label and " " not in label for label in labels) > len(labels) / 2
@@ -222,6 +233,20 @@ def _are_classes(separator: str, labels: list[str], texts: list[str]) -> bool:
     one_space = separator == " " and sum(" " in text for text in texts) <= len(texts) / 10
     one_space = one_space and len(texts) > 1 and _size(texts) >= 7
     return len(labels) < 500 and (separator == "\t" or one_space)
+
+
+def _are_first_words(labels: list[str], texts: list[str]) -> bool:
+    """Whether the lines are sentences, or rows of another kind, that lost their first word."""
+    if sum(bool(_MARKUP.search(text)) for text in texts) > 0.4 * len(texts):
+        return True
+    continued = [label for label, text in zip(labels, texts, strict=True) if text[:1].islower()]
+    if len(continued) <= len(labels) / 2:
+        return False
+    if sum(label.isalpha() and label.istitle() for label in continued) > len(continued) / 2:
+        return True
+    # Without capitals to go by: a rare class is seldom a word of the other texts.
+    rare = {label for label, count in Counter(labels).items() if count == 1}
+    return len(rare.intersection(word for text in texts for word in text.split())) >= 5
 
 
 def _look_like_tokens(source: Source, texts: list[str], labels: list[str]) -> bool:

@@ -2,34 +2,59 @@
 
 That layout gives each sentence as a `;` line of text, a `$` line with marks, and rows of morphemes.
 The morphemes are not substrings of the text, so only the `$` line can place a span in it.
+The KMOU corpus has the same lines as `## number`, `## text` and `## marks`.
 """
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
 
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.corpora.source import Source
-from spacy_crf_ner.corpora.tables import unwrap_cell
+from spacy_crf_ner.corpora.tables import cell_lines, named_column, unwrap_cell
 
 _CLOSER = r":(?P<label>[^\W\d][\w.-]{0,63})>"
 _MARK = re.compile(rf"<[^<>]+{_CLOSER}")
 _BRACKETS = re.compile(rf"<|{_CLOSER}|(?<![-=])>")
+_UNCLOSED = re.compile(r"<[^<>:]{1,100}:[A-Z]{2}")
+_NUMBER_COMMENT = re.compile(r"## \d+")
 _MORPHEME = re.compile(r"\d+\s")
 
 
 def recognises(source: Source) -> bool:
     lines = [line for line in source.sample if line.strip() and not line.startswith("#")]
     marked = sum(bool(_MARK.search(line)) for line in lines)
-    return _has_marked_lines(source) or marked > len(lines) / 10
+    return _has_marked_lines(source) or _has_marked_comments(source) or marked > len(lines) / 30
 
 
 def read(source: Source) -> Iterator[Record]:
     if _has_marked_lines(source):
         source.summary.found("rule", "text and spans come from the $ lines")
         return _read_layout(source)
-    lines = ((number, line.strip()) for number, line in source.lines())
-    return (_unmark(source, number, line) for number, line in lines if line)
+    if _has_marked_comments(source):
+        source.summary.found("rule", "text and spans come from each sentence's last ## line")
+        return (_unmark(source, *line) for line in _marked_comments(source.lines()))
+    return _read_lines(source)
+
+
+def _read_lines(source: Source) -> Iterator[Record]:
+    for number, line in cell_lines(source):
+        if number == 1 and named_column([line], "text") is not None:
+            source.notice(number, "header rows")
+        else:
+            yield _unmark(source, number, line)
+
+
+def _has_marked_comments(source: Source) -> bool:
+    return any(_MARK.search(line) for _, line in _marked_comments(enumerate(source.sample)))
+
+
+def _marked_comments(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """The last line of each run of `## ` lines that starts with a sentence's number."""
+    for _, run in groupby(lines, key=lambda line: line[1].startswith("## ")):
+        if _NUMBER_COMMENT.fullmatch(next(run)[1].rstrip()):
+            yield from ((number, line[3:].strip()) for number, line in deque(run, maxlen=1))
 
 
 def _has_marked_lines(source: Source) -> bool:
@@ -77,6 +102,8 @@ def _unmark(source: Source, number: int, line: str) -> Record:
             cuts += [(opener, opener + 1, opener, ""), (*match.span(), opener, match["label"])]
         else:
             source.repair(number, "mark that closes without having opened", "kept as text")
+    if open_at and _UNCLOSED.match(line, open_at[0]):
+        source.repair(number, "mark that opens without closing", "kept as text")
     pieces, spans = [], []
     starts: dict[int, int] = {}
     position = length = 0

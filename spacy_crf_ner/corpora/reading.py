@@ -1,5 +1,7 @@
 """Files and folders to records, whatever their format."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
@@ -11,6 +13,7 @@ from spacy_crf_ner.corpora.options import FORMATS, ReadOptions
 from spacy_crf_ner.corpora.record import Place, Record
 from spacy_crf_ner.corpora.source import Source
 from spacy_crf_ner.corpora.summary import Summary
+from spacy_crf_ner.corpora.tables import check_width
 from spacy_crf_ner.errors import InputError
 
 __all__ = ["ReadOptions", "read_corpus"]
@@ -26,6 +29,7 @@ READERS: dict[str, ModuleType] = {
     "labelled": labelled,
 }
 _NOT_CORPORA = ("readme", "license", "licence", *CLASS_FILES)
+_TAG = re.compile(r"(?<![^\W_])(?:O|[BIMLEUS][-_]\w[\w.-]{0,63}|[A-Z]{2,20}[-_][BI])(?![\w-])")
 
 
 def read_corpus(
@@ -95,8 +99,25 @@ def _list_files(path: Path, summary: Summary) -> list[Path]:
     return chosen or files
 
 
+def _check_table(source: Source) -> None:
+    """Refuse what would pass for columns or for labelled text without being either."""
+    for number, line in enumerate(source.sample, 1):
+        check_width(source, number, line.rstrip().count("\t") + 1)
+    # Each row of a token has as many tags as the next. Each row of a sentence does not.
+    tags = [len(_TAG.findall(line)) for line in source.sample[:500] if line.strip()]
+    several = Counter(count for count in tags if count >= 4)
+    if several.total() > 0.4 * len(tags) and max(several.values()) < 0.7 * several.total():
+        raise source.error(
+            next(at for at, line in enumerate(source.sample, 1) if len(_TAG.findall(line)) >= 4),
+            "this line holds the tags of a whole sentence, in a layout that is not read. Save "
+            'such rows as JSON lines of {"tokens": [...], "tags": [...]}, or give the --format.',
+        )
+
+
 def _recognise(source: Source) -> str:
     for name, reader in READERS.items():
+        if reader is columns:
+            _check_table(source)
         if reader.recognises(source):
             return name
     if not any(line.strip() for line in source.sample):
@@ -104,5 +125,6 @@ def _recognise(source: Source) -> str:
     raise source.error(
         1,
         f"this is none of the known formats ({', '.join(FORMATS)}). If it is one, say which with "
-        "--format, and where its labels are with --columns. Numbered tags need --tag-names.",
+        "--format, and where its labels are with --columns. Numbered tags need --tag-names, and "
+        "'label text' lines that read like plain sentences need --format labelled.",
     )

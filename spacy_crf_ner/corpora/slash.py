@@ -1,23 +1,26 @@
-"""One sentence a line as `word/tag` items, with or without role letters."""
+"""One sentence a line as `word/tag` or `word|tag` items, with or without role letters."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
+from functools import partial
+from itertools import groupby, islice, takewhile
 
 from spacy_crf_ner.corpora.joining import join_tokens
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.corpora.source import Source, excerpt
-from spacy_crf_ner.corpora.tables import MAX_TITLE_LINES, unwrap_cell
+from spacy_crf_ner.corpora.tables import MAX_TITLE_LINES, cell_lines, named_column, unwrap_cell
 from spacy_crf_ner.corpora.tagged import Sentence, read_tagged
 from spacy_crf_ner.tags import parse_tag
 
 _TAG = r"[^\W\d][\w$.-]{0,63}"
-_ITEM = re.compile(rf"(?P<word>.*?)/(?P<tag>{_TAG})(?P<closers>(?:\]/?{_TAG}){{0,8}})")
+_ITEM = re.compile(rf"(?P<word>.*?)[/|](?P<tag>{_TAG})(?P<closers>(?:\]/?{_TAG}){{0,8}})")
+_WITH_POS = re.compile(r"(.+)[/|][^/|]+")
 _LINE_ID = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}")
 _OUTSIDE = ("O", "o")
 _PERSON = "nr"
+_CHARACTERS_SAMPLED = 100_000
 
 
 @dataclass
@@ -29,65 +32,85 @@ class Line:
 
 
 def recognises(source: Source) -> bool:
-    items = [item for line in source.sample for item in _split(line)]
-    return sum(bool(_ITEM.fullmatch(item)) for item in items) > 0.6 * len(items)
+    cells = takewhile(lambda cell: cell[0] <= len(source.sample), cell_lines(source.rehearsal()))
+    lines = [_split(text[:_CHARACTERS_SAMPLED]) for _, text in cells]
+    tagged = [sum(bool(_ITEM.fullmatch(item)) for item in items) for items in lines]
+    # With one item a line, the file is a table.
+    return sum(tagged) > 0.6 * sum(map(len, lines)) and max(tagged) > 1
 
 
 def read(source: Source) -> Iterator[Record]:
     sample = list(islice(_lines(source.rehearsal()), 500))
     tags = Counter(tag for line in sample for tag in line.sentence.tags)
     labelled = [tag for tag in tags.elements() if tag != "O"]
+    words = [word for line in sample for word in line.sentence.tokens]
+    sentences = partial(
+        _sentences, with_pos=len(words) > 1 and all(map(_WITH_POS.fullmatch, words))
+    )
     if not any(line.compounds for line in sample):
         if sum(parse_tag(tag) is not None for tag in labelled) > len(labelled) / 2:
-            return read_tagged(source, _sentences)
+            return read_tagged(source, sentences)
         if _is_by_character(source):
             _require_labels(source, tags)
             source.summary.found("rule", "tagged by character, so a run of one tag is one entity")
-            return read_tagged(source, _sentences)
+            return read_tagged(source, sentences)
     _require_labels(source, tags)
-    # Only part-of-speech files, which have no outside tag, write a name as two words.
-    joins_names = "O" not in tags
+    # Only part-of-speech files write a name as two words.
+    joins_names = _are_parts_of_speech(tags)
     rule = ", a [compound] is one, and a surname nr joins the given name nr after it"
     source.summary.found("rule", "each item is one entity" + (rule if joins_names else ""))
     return (_to_record(source, line, joins_names) for line in _lines(source))
 
 
+def _are_parts_of_speech(tags: Counter[str]) -> bool:
+    """Beside nouns, verbs and punctuation, `o` is onomatopoeia, not the outside of entities."""
+    return tags["O"] <= tags["n"] + tags["v"] + tags["w"]
+
+
 def _require_labels(source: Source, tags: Counter[str]) -> None:
-    if "O" not in tags and source.options.labels is None:
+    if _are_parts_of_speech(tags) and source.options.labels is None:
         common = ", ".join(tag for tag, _ in tags.most_common(8))
         raise source.error(
             1,
-            f"every word has a tag ({common}) and none is O, so they look like parts of speech. "
+            f"every word has a tag ({common}), and they look like parts of speech. "
             "Say which are entities, as in --labels nr=PER,ns=LOC,nt=ORG.",
         )
 
 
 def _is_by_character(source: Source) -> bool:
-    sentences = _sentences(source.rehearsal())
-    return all(len(word) <= 1 for sentence in sentences for word in sentence.tokens)
+    lines = _lines(source.rehearsal())
+    return all(len(word) <= 1 for line in lines for word in line.sentence.tokens)
 
 
-def _sentences(source: Source) -> Iterator[Sentence]:
+def _sentences(source: Source, with_pos: bool) -> Iterator[Sentence]:
     for line in _lines(source):
         sentence = line.sentence
-        triples = [_ITEM.fullmatch(word) for word in sentence.tokens]
-        if all(triples) and len(triples) > 1:
+        if with_pos:
             source.notice(sentence.line, "lines of word/POS/tag, read without the POS")
-            sentence.tokens = [match["word"] for match in triples if match]
+            sentence.tokens = [
+                match[1] if (match := _WITH_POS.fullmatch(word)) else word
+                for word in sentence.tokens
+            ]
         yield sentence
 
 
 def _lines(source: Source) -> Iterator[Line]:
     started = False
-    for number, text in source.lines():
+    for number, text in cell_lines(source):
         items = _split(text)
         if not items:
             continue
-        if started or number > MAX_TITLE_LINES or any(map(_ITEM.fullmatch, items)):
+        if started or number > MAX_TITLE_LINES or any(map(_is_tagged_word, items)):
             started = True
             yield _parse(source, number, items)
         else:
             source.repair(number, "header line", "left out")
+
+
+def _is_tagged_word(item: str) -> bool:
+    """A header's `word/tag` is none."""
+    match = _ITEM.fullmatch(item)
+    return match is not None and named_column([match["tag"]], "tag") is None
 
 
 def _split(line: str) -> list[str]:

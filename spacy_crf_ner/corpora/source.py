@@ -42,6 +42,8 @@ class Source:
             encoding_era=chardet.EncodingEra.MODERN_WEB,
             prefer_superset=not sample.isascii(),
             compat_names=False,
+            exclude_encodings=_foreign_encodings(self.lang),
+            no_match_encoding="utf-8",
         )["encoding"]
         if found is None:
             raise self.error(1, "this is not a text file. If it is one, give its --encoding.")
@@ -87,7 +89,9 @@ class Source:
         """Each line's number and text, without its line end."""
         number, unfinished, size = 1, [], 0
         for block in self.blocks():
-            first, *rest = block.split("\n")
+            # Files that were joined end to end keep their byte-order marks.
+            block = block if size else block.removeprefix("\ufeff")
+            first, *rest = block.replace("\n\ufeff", "\n").split("\n")
             unfinished.append(first)
             size += len(first)
             self.check_size(size, number, "line")
@@ -127,6 +131,18 @@ class Source:
     def _byte_blocks(self) -> Iterator[bytes]:
         with self.path.open("rb") as file:
             yield from iter(partial(file.read, BLOCK_BYTES), b"")
+
+
+def _foreign_encodings(lang: str) -> list[str] | None:
+    """Other languages' encodings, of the width that `lang` has or of one byte.
+
+    Almost any bytes are valid in these, so only statistics would tell them from the right one.
+    """
+    known = import_extra("chardet.registry", extra="train").REGISTRY.values()
+    widths = {info.is_multibyte_cjk for info in known if lang in info.languages}
+    foreign = (info for info in known if info.languages and lang not in info.languages)
+    rivals = [info.name for info in foreign if info.is_multibyte_cjk in {False, *widths}]
+    return rivals if widths else None
 
 
 def excerpt(value: object) -> str:

@@ -1,13 +1,18 @@
 """What tables and JSON objects share: usual names, `--columns`, and the marks of spreadsheets."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from spacy_crf_ner.corpora.source import Source, excerpt
 
 MAX_COLUMNS = 1000
 MAX_TITLE_LINES = 10
+_ROW_ID = re.compile(r"[^\s/|<]{1,40}\t|\d+[,;]")
+_TOTAL = re.compile(
+    r"(?i)(?:(?:grand |sub)?totals?|sum|summe|gesamt|合[计計]|[总總][计計]|합계|총계|총합계)[:：]?"
+    r"(?: [\d.,]+)+"
+)
 SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 USUAL_NAMES = {
     "token": ("token", "tokens", "word", "words", "form", "char", "character", "text"),
@@ -15,24 +20,13 @@ USUAL_NAMES = {
     "sentence": ("sentence", "sentenceid", "sentenceidx", "sentid", "sent", "sentenceno"),
     "text": (
         *("text", "sentence", "utterance", "content", "review", "query", "question", "tweet"),
-        *("message", "comment", "document", "body", "data", "title", "headline"),
+        *("message", "comment", "document", "body", "data", "description", "title", "headline"),
         *("文本", "内容", "句子", "문장", "텍스트"),
     ),
     "spans": ("spans", "entities", "ents", "label", "labels", "annotations", "ner", "entitylist"),
     "label": (
-        *(
-            "labeltext",
-            "labelname",
-            "accept",
-            "label",
-            "labels",
-            "category",
-            "categories",
-            "class",
-            "intent",
-            "sentiment",
-            "topic",
-        ),
+        *("labeltext", "labelname", "accept", "label", "labels", "category", "categories"),
+        *("class", "intent", "sentiment", "topic"),
         *("target", "cats", "标签", "类别", "標籤", "라벨", "레이블"),
     ),
 }
@@ -62,6 +56,42 @@ def unwrap_cell(line: str) -> str:
     if len(line) > 1 and line[0] == line[-1] == '"' and '"' not in inner.replace('""', ""):
         return inner.replace('""', '"').strip()
     return line
+
+
+def cell_lines(source: Source) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, without what a spreadsheet put round a column of sentences."""
+    sample = [line.rstrip() for line in source.sample if line.strip(",; \t")]
+    body = sample[1:]
+    has_ids = bool(body) and all(map(_ROW_ID.match, body))
+    padding = next((end for end in ",;" if body and all(line[-1] == end for line in sample)), "")
+
+    def cut(line: str) -> str:
+        row_id = _ROW_ID.match(line) if has_ids else None
+        return line[row_id.end() if row_id else 0 :].rstrip(f"{padding} \t").strip()
+
+    # A spreadsheet leaves no quote outside a quoted cell, so with one there, all are speech.
+    quoted = all(unwrap_cell(cell) != cell for cell in map(cut, sample) if '"' in cell)
+    if has_ids:
+        source.summary.found("columns", "the column before the sentences is not read")
+    for number, line in source.lines():
+        cell = cut(line)
+        if quoted and (inner := unwrap_cell(cell)) != cell:
+            source.notice(number, "lines in a spreadsheet's quotes, read without them")
+            cell = inner
+        if cell:
+            yield number, cell
+
+
+def is_total(fields: Sequence[str]) -> bool:
+    """Whether a row is the word "Total" and numbers, as a spreadsheet adds under a table."""
+    return bool(_TOTAL.fullmatch(" ".join(" ".join(fields).split())))
+
+
+def check_width(source: Source, line: int, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise source.error(
+            line, f"this row is over the limit of {MAX_COLUMNS:,} columns. Split it."
+        )
 
 
 def chosen_column(source: Source, role: str, header: Sequence[str], width: int) -> int | None:

@@ -23,6 +23,8 @@ def table(row, top="", gap="\n"):
                 running=4 * number + index,
                 chunk="B-NP" if pos == "NNP" else "B-VP",
                 flipped="-" if tag == "O" else f"{tag[2:]}_{tag[0]}",
+                misc="_" if tag == "O" else f"NER={tag}|SpaceAfter=Yes",
+                filled="" if tag == "O" else tag,
                 bare=tag.split("-")[-1],
             )
             + "\n"
@@ -57,6 +59,17 @@ LAYOUTS = {
     "title": table("{word}\t{tag}", top="Corpus of March\n\nword\ttag\n"),
     "suffixed roles and - for O": table("{index}\t{word}\t{flipped}"),
     "labels alone": table("{word}\t{bare}"),
+    "CoNLL-U": table("{index}\t{word}\t_\t{pos}\t_\t_\t0\tdep\t_\tSpaceAfter=No|name={tag}"),
+    "CoNLL-U without O": table("{index}\t{word}\t_\t{pos}\t_\t_\t0\tdep\t_\t{misc}"),
+    "empty cells for O": table("{sentence},{word},{filled}", top="sentence,word,tag\n", gap=""),
+    "token ids": table("{sentence}-{index}\t{word}\t{tag}"),
+    "named token ids": table("w{sentence}_{index}\t{word}\t{tag}"),
+    "words with parts of speech": table("{word} B-{pos} {tag}"),
+    "tag first with -DOCSTART-": table("{tag}\t{word}", top="O\t-DOCSTART-\n\n"),
+    "index with -DOCSTART-": table("{index}\t{word}\t{tag}", top="0\t-DOCSTART-\tO\n\n"),
+    "slashes": table("{word}/{tag}"),
+    "wide spaces": table("{word}\u3000{tag}"),
+    "files joined with their byte-order marks": table("{word}\t{tag}", "\ufeff", "\n\ufeff"),
 }
 
 
@@ -158,3 +171,24 @@ def test_ill_formed_entities_are_kept_and_reported(read):
 def test_a_row_without_a_tag_is_refused_with_its_place(read, row):
     with pytest.raises(InputError, match=r"corpus:10: .*no tag in column 2"):
         read(LAYOUTS["tabs"] + row + "\n")
+
+
+def test_contractions_keep_the_original_text(read):
+    result = read(
+        "# text = Al Prado, Bo's\n1-2\tAl\t_\n1\tA\tO\n2\tel\tO\n3\tPrado\tB-LOC\n4\t,\tO\n"
+        "4.1\tva\t_\n5-6\tBo's\t_\n5\tBo\tB-PER\n6\t's\tO\n\n# text = Sí.\n1\tSí\tO\n2\t.\tO\n",
+        strict=True,
+    )
+    assert result.texts == ["Al Prado, Bo's", "Sí."]
+    assert result.entities == [("Prado", "LOC"), ("Bo", "PER")]
+
+
+def test_a_row_of_totals_is_left_out(read):
+    result = read(LAYOUTS["sentence id"] + "Total,8,\n")
+    assert (result.texts, result.repaired("totals")) == (TEXTS, [10])
+
+
+@pytest.mark.parametrize("outside", "-0")
+def test_a_first_row_outside_entities_is_no_header(read, outside):
+    result = read(f"1\tAsk\t{outside}\n2\tPat\tPER_B\n3\tnow\t{outside}\n")
+    assert (result.texts, result.entities) == (["Ask Pat now"], [("Pat", "PER")])

@@ -31,6 +31,11 @@ RECORDS = {
     "CLUENER": {"text": TEXT, "label": {"PER": {"Pat Jones": [[4, 12]]}}},
     "Hugging Face": {"tokens": TOKENS, "pos_tags": [1, 2, 2], "ner_tags": ["O", "B-PER", "I-PER"]},
     "tokens under text": {"text": TOKENS, "labels": ["O", "B-PER", "L-PER"]},
+    "tokens under sentence": {"sentence": TOKENS, "ner": ["O", "B-PER", "I-PER"]},
+    "tags under any key": {"tokens": TOKENS, "text": TEXT, "slots": ["O", "B-PER", "I-PER"]},
+    "tags beside POS": {"tokens": TOKENS, "tags": ["VB"] * 3, "labels": ["O", "B-PER", "I-PER"]},
+    "a tag for each word": {"text": TEXT, "labels": "O B-PER I-PER"},
+    "a tag for each character": {"text": TEXT, "labels": [*"OOOO", "B-PER", *["I-PER"] * 8]},
     "wrapped": {"classes": ["PER"], "annotations": [[TEXT, {"entities": [[4, 13, "PER"]]}]]},
 }
 
@@ -77,6 +82,17 @@ def test_offsets_follow_the_quoted_text(read, start, end):
     assert (result.records[0].spans, result.repaired("quotes")) == (((2, 5, "PER"),), [1])
 
 
+@pytest.mark.parametrize("shift", [0, 1], ids=["characters", "UTF-16"])
+def test_offsets_after_an_emoji(read, shift):
+    result = read(lines({"text": "😀 Pat left", "label": [[2 + shift, 5 + shift, "PER"]]}))
+    assert (result.entities, len(result.summary.repairs)) == ([("Pat", "PER")], shift)
+
+
+def test_an_inclusive_end_is_shown_by_the_word(read):
+    span = {"start": 4, "end": 12, "word": "Pat Jones", "label": "PER"}
+    assert read(lines({"text": TEXT, "entities": [span]})).entities == [("Pat Jones", "PER")]
+
+
 def test_a_record_with_only_a_class_says_nothing_of_entities(read):
     both = {**RECORDS["Doc.to_json"], "intent": "ask"}
     records = read(lines(both, {"text": "Hi Bo", "intent": "greet"}, {"text": "Hm"})).records
@@ -104,10 +120,13 @@ def test_keys_can_be_named(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (lines({"text": TEXT, "marks": [[4, 13, "PER"]]}), "1: no labels .*--columns spans="),
+        (lines({"text": TEXT, "marks": "PER"}), "1: no labels .*--columns spans="),
         (lines(RECORDS["doccano"], {"label": []}), "2: no text .*--columns text="),
         (lines({"text": TEXT, "label": [[4, 99, "PER"]]}), "1: the span 4-99"),
         (lines({"text": TEXT, "label": [[4, 13]]}), "1: .* is not a span"),
+        (lines({"text": TEXT, "label": "a", "m": [[4, 13, "PER"]]}), "1: .*'m' would be lost"),
+        (lines({"text": TEXT, "tokens": TOKENS, "spans": [[1, 3, "PER"]]}), "1: .*count tokens"),
+        (lines({"text": TEXT, "labels": ["B-PER", "O"]}), "1: .*as many tags"),
         (lines({"tokens": TOKENS, "tags": ["O"]}), "1: .*as many tags"),
         (lines(RECORDS["doccano"]) + '{"text": oops}\n', "2: this is not valid JSON"),
         (json.dumps([RECORDS["doccano"]])[:-1], "1: .*never closes"),

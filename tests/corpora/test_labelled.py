@@ -29,6 +29,7 @@ def table(row, top=""):
         table("{label}\t{text}", top="label\ttext_a\n"),
         table("{text},{label}\n,", top="Export of March,\n\ntext,label\n"),
         table("{label} {text}", top="Export of March\n\n"),
+        table("{label},No. {id},{text}", top="Class,Title,Description\n"),
     ],
 )
 def test_layouts(read, content):
@@ -98,9 +99,53 @@ def test_class_names(read, read_paths, tmp_path):
         "The sun rose.\nIt was late.\nA dog barked.\nThe day began.\nWe left.\nSo did they.\n",
         "Pat\tNNP\nleft\tVBD\n\nBo\tNNP\nsang\tVBD\n",
         "text,labels\nAsk Pat now,O B-PER O\nAsk Bo,O B-PER\nIt is as it is,O O O O O\n",
+        "Please call me\nPlease send a card\nWhat is the fee\nWhat does it cost\n",
+        "play a song for me\nadd it to my list\n" * 9 + "a b\nme too\nit is\nmy go\nfor us\n",
+        "doc/1   0   Pat   NNP   (PERSON)\ndoc/1   1   left   VBD   *\n\n" * 4,
+        "Ask <PER>Pat</PER> now\nAsk <PER>Bo</PER> too\n" * 4,
     ],
-    ids=["plain text", "parts of speech", "tag sequences"],
+    ids=["plain text", "POS", "tags", "same starts", "lower case", "OntoNotes", "XML marks"],
 )
 def test_other_files_are_not_taken_for_classes(read, content):
     with pytest.raises(InputError, match="none of the known formats"):
+        read(content)
+
+
+def test_classes_that_read_like_first_words_need_the_format(read):
+    content = "Sport a late goal\nSport the last lap\nFood a ripe pear\nFood the best soup\n"
+    with pytest.raises(InputError, match="--format labelled"):
+        read(content)
+    assert read(content, format="labelled").classes == [["Sport"]] * 2 + [["Food"]] * 2
+
+
+def test_the_word_i_is_no_tag(read):
+    content = "card\tHow do I pay\nfee\tWhy am I charged\ncard\tWhere do I sign\n"
+    assert read(content).classes == [["card"], ["fee"], ["card"]]
+
+
+@pytest.mark.parametrize(
+    ("row", "total"),
+    [("{text},{label}", ",\nTotal,4"), ("{label}\t{text}", "合计\t4"), ("{label} {text}", "Sum 4")],
+)
+def test_a_row_of_totals_is_left_out(read, row, total):
+    result = read(table(row) + total)
+    assert result.classes == [[label] for label, _ in ROWS]
+    assert result.repaired("totals") == [5 + total.count("\n")]
+
+
+def test_a_title_is_the_only_line_whose_first_word_does_not_recur(read):
+    result = read("Export of March\n" + table("{label} {text}") * 6)
+    assert (len(result.records), result.repaired("title")) == (24, [1])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('text,label\nAsk Pat,"[[4, 7, ""PER""]]"\nHi all,[]\n', "2: .*list written as text"),
+        ('text,labels\nAsk Pat,"[0, 1]"\nHi all,"[0, 0]"\n', "2: .*list written as text"),
+        ("text,start,end,label\nAsk Pat,4,7,PER\nAsk Bo,4,6,PER\n", "1: .*start and an end"),
+    ],
+)
+def test_entities_in_cells_are_not_taken_for_classes(read, content, message):
+    with pytest.raises(InputError, match=f"corpus:{message}"):
         read(content)

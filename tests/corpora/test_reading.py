@@ -135,6 +135,24 @@ def test_format_overrides(read):
     ]
 
 
+@pytest.mark.parametrize(
+    "row", ["{0}\t{1}", "BOS {0} EOS\tO {1} flight", "{0}\n{1}", '"{0}","{2}"', "{0},{1}"]
+)
+def test_a_whole_sentence_of_tags_is_not_misread(read, row):
+    tags = [["B-PER", *["O"] * size] for size in (3, 4, 5, 6)]
+    content = "".join(
+        row.format("Pat" + " ha" * len(each[1:]), " ".join(each), each) + "\n" for each in tags
+    )
+    with pytest.raises(InputError, match=r"corpus:\d: .*tags of a whole sentence"):
+        read(content)
+
+
+@pytest.mark.parametrize("top", ["", "a\tO\n" * 40_000, "Some text\tx\n" * 20_000], ids=len)
+def test_too_many_columns(read, top):
+    with pytest.raises(InputError, match="over the limit of 1,000 columns"):
+        read(top + "a\t" * 2000 + "O\n")
+
+
 def test_missing_and_empty_input(read, read_paths, tmp_path):
     with pytest.raises(InputError, match="no such file"):
         read_paths([tmp_path / "missing"])

@@ -18,8 +18,10 @@ def test_prefixed_tags(read):
     assert result.repaired("without a tag") == [1]
 
 
-def test_part_of_speech_between_word_and_tag(read):
-    assert read("Pat/NNP/B-PER left/VBD/O\n").texts == ["Pat left"]
+@pytest.mark.parametrize("mark", "/|")
+def test_part_of_speech_between_word_and_tag(read, mark):
+    result = read("Pat/NNP/B-PER left/VBD/O ././O\nBye/UH/O\n".replace("/", mark))
+    assert (result.texts, result.entities) == (["Pat left .", "Bye"], [("Pat", "PER")])
 
 
 def test_each_phrase_is_one_entity(read):
@@ -44,6 +46,13 @@ def test_peoples_daily_layout(read):
     assert result.noticed("inside a [compound]") == 1
 
 
+def test_onomatopoeia_is_no_outside_tag(read):
+    content = DAILY + "哈哈/o 笑/v 。/w\n"
+    assert ("李小华", "PER") in read(content, "zh", labels=NAMES).entities
+    with pytest.raises(InputError, match="--labels"):
+        read(content, "zh")
+
+
 def test_words_of_a_dropped_compound_stand(read):
     assert read(DAILY, "zh", labels={"ns": "LOC"}).entities == [("南京", "LOC"), ("上海", "LOC")]
 
@@ -57,6 +66,8 @@ def test_parts_of_speech_need_labels(read):
     "content",
     [
         'text\n"他说,""好""/o 南京/ns "\n',
+        'word/tag\n他说,"好"/o 南京/ns\n',
+        ',text\n0,"他说,""好""/o 南京/ns"\n',
         '0\n他说,"好"/o 南京/ns,,\n',
         '"0"\n"他说,""好""/o 南京/ns",\n',
     ],

@@ -52,3 +52,16 @@ def test_unknown_encoding(read, name):
 def test_limits(read, start, what):
     with pytest.raises(InputError, match=f"corpus:1: this {what} is over the limit"):
         read(start + "x" * (source.MAX_CHARACTERS + 1))
+
+
+@pytest.mark.parametrize(("lang", "text"), [("en", "naïve £"), ("fr", "à Sète")])
+def test_the_language_settles_the_code_page_of_a_short_file(read, lang, text):
+    content = "".join(f"{word}\tO\n" for word in text.split())
+    assert read(content.encode("cp1252"), lang).texts == [text]
+
+
+@pytest.mark.parametrize(("lang", "encoding"), [("zh", "gbk"), ("ko", "cp949")])
+def test_damaged_utf8_names_the_line(read, lang, encoding):
+    rows = "".join(f"{letter} O\n" for letter in TEXTS[encoding][:3]).encode()
+    with pytest.raises(InputError, match=r"corpus:4: .*not valid utf-8"):
+        read(rows + b"\xe9" + rows * 9, lang)
