@@ -101,7 +101,7 @@ class Scheme(NamedTuple):
 UNNAMED_LABEL = "ENTITY"
 _ROLE_OF_LETTER = {"B": "B", "I": "I", "M": "I", "L": "L", "E": "L", "U": "U", "S": "U"}
 _SPELLINGS = (
-    re.compile(r"(?P<letter>[BIMLEUS])(?:[-_](?P<label>\S.*))?"),
+    re.compile(r"(?P<letter>[BIMLEUS])(?:[-_:](?P<label>\S.*))?"),
     re.compile(r"(?P<label>\S+)[-_](?P<letter>[BIMLEUS])"),
     re.compile(r"(?P<letter>[bimleus])-(?P<label>\S+)"),
 )

@@ -38,7 +38,7 @@ def test_every_scheme_gives_the_same_spans(name):
     assert all(map(scheme.allows, tags_to_spans(tags)))
 
 
-@pytest.mark.parametrize("text", ["B-PER", "B_PER", "PER-B", "PER_B", "b-PER"])
+@pytest.mark.parametrize("text", ["B-PER", "B_PER", "B:PER", "PER-B", "PER_B", "b-PER"])
 def test_spellings(text):
     assert parse_tag(text) == ("B", "PER")
 

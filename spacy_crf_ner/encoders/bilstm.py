@@ -108,7 +108,7 @@ def build_bilstm(
     vectors: A spaCy pipeline or Hub model to take pretrained vectors from, read by `initialize`.
     feature_dropout, word_dropout: The shares of features, and of whole words, hidden in training.
     embed_lr_scale: The learning rate of the features, as a multiple of the optimizer's.
-    joined, small: The shares of training text that are run together, or cut into small windows.
+    joined, small: The shares of batches in which sentences run on, or are cut into small windows.
     """
     if min(width, depth, embed_width) < 1:
         raise InputError("A BiLSTM's width, depth and embed_width must each be at least 1.")

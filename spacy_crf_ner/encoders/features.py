@@ -87,15 +87,23 @@ FEATURE_SETS = {
         *("run_prefix", "run_suffix", "run_position"),
     ],
 }
+_CHARACTER_FEATURES = {
+    "zh": "characters",
+    "ja": "characters",
+    "th": "characters",
+    "ko": "syllables",
+}
 
 
 def choose_features(docs: Sequence[Doc]) -> list[str]:
     """The feature set that suits how these Docs are written and tokenized."""
     tokens = [token for doc in docs for token in doc[:1000]]
-    if sum(len(unicodedata.normalize("NFC", t.text)) == 1 for t in tokens) <= 0.9 * len(tokens):
+    singles = sum(len(unicodedata.normalize("NFC", token.text)) == 1 for token in tokens)
+    by_language = _CHARACTER_FEATURES.get(docs[0].lang_) if docs else None
+    # `nlp.initialize()` with no examples passes "x y z", which says nothing of the tokenizer.
+    if singles <= 0.9 * len(tokens) or (by_language is None and len(tokens) < 20):
         return FEATURE_SETS["words"]
-    has_spaces = sum(bool(token.whitespace_) for token in tokens) > 0.1 * len(tokens)
-    return FEATURE_SETS["syllables" if has_spaces else "characters"]
+    return FEATURE_SETS[by_language or "syllables"]
 
 
 def text_key(text: str) -> int:

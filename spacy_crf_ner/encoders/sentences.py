@@ -13,8 +13,9 @@ SENTENCE_FINAL = frozenset(_STOPS + _CLOSERS)
 # Those without a vowel ("Sgt", "Blvd") need no entry, nor those that keep their full stop as
 # part of the token ("Mr.", "Inc.").
 _ABBREVIATIONS = frozenset(
-    "adm amb approx assn assoc atty ave brig capt co col corp dept est fig fr gen gov hon inc insp "
-    "inst intl lieut maj messrs mme natl no pres prof rep rev sec sen ste supt univ vol vs".split()
+    "adm amb approx assn assoc atty ave brig capt co col corp dept est fig fr gen geo gov hon inc "
+    "insp inst intl lieut maj messrs mme natl no penn pres prof rep rev sec sen sra ste supt univ "
+    "vol vs".split()
 )
 
 

@@ -66,18 +66,22 @@ class FeatureTable(nn.Module):
         """The rows of `keys`. In training, new keys get rows of their own."""
         if not self.training:
             return torch.from_numpy(self.index.find(keys)).to(self.weight.device)
+        known = self.index.used
         rows = torch.from_numpy(self.index.add(keys, most=self._most_rows)).to(self.weight.device)
         self._grow()
+        if 1 < known < self.index.used:
+            # In fine-tuning, a new feature should count as rare and not as all but absent.
+            self.sightings[known : self.index.used] = self._epochs(known) - 1
         self.sightings.index_add_(0, rows.ravel(), self.sightings.new_ones(rows.numel()))
         return rows
 
     def corpus_counts(self, rows: Tensor) -> Tensor:
-        """About how often each row's feature occurs in the training corpus.
+        """About how often each row's feature occurs in the training corpus."""
+        return self.sightings[rows] / self._epochs(self.index.used)
 
-        Most features occur once, so the lower quartile of sightings is the number of epochs.
-        """
-        sample = self.sightings[1 : self.index.used : 1 + self.index.used // _SAMPLED_ROWS]
-        return self.sightings[rows] / sample.quantile(0.25)
+    def _epochs(self, used: int) -> Tensor:
+        """Most features occur once, so the lower quartile of sightings counts the epochs."""
+        return self.sightings[1 : used : 1 + used // _SAMPLED_ROWS].quantile(0.25)
 
     def forward(self, rows: Tensor) -> Tensor:
         """`[words, features]` rows to `[words, width]`."""

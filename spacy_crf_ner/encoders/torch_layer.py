@@ -1,7 +1,8 @@
 """Our torch modules as thinc layers: trained by spaCy's optimizer, saved without pickle."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Self, cast
 
 import safetensors.torch
@@ -71,9 +72,26 @@ class NetworkShim(Shim):
             else:
                 weights, gradient = torch2xp(parameter.data), torch2xp(parameter.grad.contiguous())
                 updated, _ = optimizer(key, weights, gradient, lr_scale=lr_scale)  # type: ignore[arg-type]
-                # Assigning `.data` would chain each step's view to the last one, and leak.
-                parameter.copy_(xp2torch(updated))
+                # Assigning `.data` would chain each step's view to the last one, and leak. Writing
+                # through it spares a listener's pending backward pass, which spaCy runs later.
+                parameter.data.copy_(xp2torch(updated))
             parameter.grad = None
+
+    @contextmanager
+    def use_params(self, params: dict[tuple[int, str], Any]) -> Iterator[None]:
+        """Swap in the optimizer's averages, which thinc's own shim never finds."""
+        swapped = [
+            (parameter, parameter.data, xp2torch(params[self.id, name]))
+            for name, parameter in self._model.named_parameters()
+            if (self.id, name) in params
+        ]
+        try:
+            for parameter, _, average in swapped:
+                parameter.data = average
+            yield
+        finally:
+            for parameter, own, _ in swapped:
+                parameter.data = own
 
     def to_device(self, device_type: str, device_id: int) -> None:
         self._model.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
@@ -116,7 +134,7 @@ def _update_rows(optimizer: Optimizer, key: tuple[int, str], table: Tensor, scal
     latest = torch.stack([squares, torch.ones_like(squares)], dim=1)
     state[rows] = current = state[rows].lerp_(latest, 1 - optimizer.b2)
     size = (current[:, :1] / current[:, 1:]).sqrt_() + optimizer.eps
-    table.index_add_(0, rows, values / size, alpha=-optimizer.learn_rate * scale)
+    table.data.index_add_(0, rows, values / size, alpha=-optimizer.learn_rate * scale)
 
 
 def torch_layer(name: str, network: Network) -> Model[Any, Floats2d]:

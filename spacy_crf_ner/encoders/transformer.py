@@ -126,7 +126,7 @@ def build_transformer(
     lstm_depth, lstm_width: Layers of BiLSTM after the transformer, and their width per direction.
     head_lr_scale: The learning rate of the fresh layers, as a multiple of the optimizer's.
     batch_pieces: The most pieces, padding included, that go through the transformer at once.
-    joined, small: The shares of training text that are run together, or cut into small windows.
+    joined, small: The shares of batches in which sentences run on, or are cut into small windows.
     """
     network = TransformerNetwork(
         name=name,

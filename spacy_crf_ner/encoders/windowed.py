@@ -28,7 +28,7 @@ class WindowNetwork(Network):
 
 
 def with_windows(name: str, network: WindowNetwork, *, joined: float, small: float) -> Tok2Vec:
-    """In training, a share `joined` of sentences run on, and a share `small` of texts are cut."""
+    """In training, sentences run on in a share `joined` of batches, and are cut in `small`."""
     return Model(
         _NAME,
         _forward,
@@ -83,23 +83,24 @@ def _forward(model: Tok2Vec, docs: list[Doc], is_train: bool) -> tuple[list[Floa
 
 
 def _training_windows(words: list[Words], joined: float, small: float) -> list[Window]:
-    """Windows that make a missed sentence end, and `lookahead`, familiar to the model."""
-    windows: list[Window] = []
-    for each in words:
-        for window in cut_windows(each, _SMALL_WINDOWS if _chance(small) else WindowPlan()):
-            if windows and _chance(joined) and _can_join(windows[-1], window):
-                window = _join(windows.pop(), window)
-            windows.append(window)
-    return windows
+    """Windows that make a missed sentence end, and `lookahead`, familiar to the model.
 
-
-def _chance(share: float) -> bool:
+    One draw decides for the whole batch, which keeps its windows alike in length.
+    """
     # Python's generator is left to order the examples, so that a resumed run can replay it.
-    return torch.rand((), device="cpu").item() < share
+    draw = torch.rand((), device="cpu").item()
+    plan = _SMALL_WINDOWS if draw < small else WindowPlan()
+    windows = [window for each in words for window in cut_windows(each, plan)]
+    if draw < 1 - joined:
+        return windows
+    pairs: list[Window] = []
+    for first, second in zip(windows[::2], windows[1::2], strict=False):
+        pairs += [_join(first, second)] if _can_join(first, second) else [first, second]
+    return pairs + windows[len(windows) // 2 * 2 :]
 
 
 def _can_join(first: Window, second: Window) -> bool:
-    fits = len(first.texts) + len(second.texts) <= WindowPlan().core
+    fits = len(first.texts) + len(second.texts) <= 2 * WindowPlan().core
     return fits and first.ends_sentence and second.core_start == 0
 
 

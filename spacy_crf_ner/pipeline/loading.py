@@ -5,6 +5,7 @@ from typing import Any
 
 import spacy
 from spacy.language import Language
+from thinc.api import set_gpu_allocator
 from thinc.compat import has_cupy_gpu
 
 from spacy_crf_ner.errors import InputError
@@ -48,3 +49,4 @@ def select_device(gpu_id: int) -> None:
             "version: pip install 'spacy-crf-ner[cuda12]' or 'spacy-crf-ner[cuda13]'."
         )
     spacy.require_gpu(gpu_id)
+    set_gpu_allocator("pytorch")  # With a pool each, CuPy and torch would starve one another.

@@ -19,6 +19,15 @@ MAX_PIECE_LENGTH = 256
 MAX_TEXT_LENGTH = 2**30 - 1
 _MAX_CACHED_PIECES = 20_000
 
+_RULE_SETTINGS = (
+    "rules",
+    "prefix_search",
+    "suffix_search",
+    "infix_finditer",
+    "token_match",
+    "url_match",
+)
+
 _RUNS = re.compile(r"(\s*)(\S*)")
 _MARKUP = re.escape('|<>="()[]{}')
 _WORD_PIECES = re.compile(rf"[{_MARKUP}]|[^\s{_MARKUP}]{{1,{MAX_PIECE_LENGTH}}}")
@@ -90,11 +99,25 @@ class WordTokenizer(PiecewiseTokenizer):
         self, vocab: Vocab, rules: Tokenizer, pattern: re.Pattern[str] = _WORD_PIECES
     ) -> None:
         super().__init__(vocab, pattern)
+        self._cache: dict[str, list[str]]
         self._renew(rules)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _RULE_SETTINGS:
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        return getattr(self._rules, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """spaCy's recipes, such as setting `infix_finditer`, reach the rules."""
+        if name in _RULE_SETTINGS:
+            setattr(self._rules, name, value)
+            self._cache = {}
+        else:
+            super().__setattr__(name, value)
 
     def add_special_case(self, text: str, tokens: list[dict[Any, str]]) -> None:
         self._rules.add_special_case(text, tokens)
-        self._cache: dict[str, list[str]] = {}
+        self._cache = {}
 
     def follows(self, rules: Tokenizer) -> bool:
         return _settings(self._rules) == _settings(rules)
@@ -128,7 +151,7 @@ class WordTokenizer(PiecewiseTokenizer):
 
 def _settings(rules: Tokenizer) -> tuple[Any, ...]:
     """The arguments, after the vocab, that make a tokenizer like this one."""
-    return rules.__reduce__()[1][1:]
+    return tuple(getattr(rules, name) for name in _RULE_SETTINGS)
 
 
 def make_character_tokenizer() -> Callable[[Language], PiecewiseTokenizer]:

@@ -30,7 +30,7 @@ def streamed_component(nlp: Language) -> CrfNer:
     if not components:
         raise _refusal("it has no enabled crf_ner", "Train one with `spacy crf train`")
     component = components[0]
-    place = nlp.pipe_names.index(component.name)
+    place = [each for _, each in nlp.pipeline].index(component)
     for index, (name, other) in enumerate(nlp.pipeline):
         if index == place:
             continue

@@ -14,9 +14,10 @@ Pattern = str | re.Pattern[str] | regex.Pattern[str]
 LONGEST_MATCH = 65_536
 LOOKBEHIND = 256
 
-# Any letter or digit, except of scripts that write no space before an address.
-_LETTER = r"[^\W\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\p{Thai}]"
-_MAILBOX = rf"{_LETTER}(?:{_LETTER}|[.%+'-]){{0,63}}"
+# These scripts write no space beside an address, so they are in it only right before the @.
+_UNSPACED = r"\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\p{Thai}"
+_LETTER = rf"[^\W{_UNSPACED}]"
+_MAILBOX = rf"(?:{_LETTER}(?:{_LETTER}|[.%+&'’-]){{0,63}}|[{_UNSPACED}]{{1,8}})"
 _DOMAIN = rf"(?:(?:{_LETTER}|-){{1,63}}\.){{1,8}}(?:xn--)?{_LETTER}{{2,63}}"
 DEFAULT_PATTERNS: Mapping[str, Pattern] = MappingProxyType({"EMAIL": f"{_MAILBOX}[@＠]{_DOMAIN}"})
 
@@ -31,6 +32,8 @@ class PatternScanner:
             self._undecided = _never_finishing(self._pattern)
         except (regex.error, TypeError) as error:
             raise InputError(f"The pattern for {label} is not valid: {error}") from error
+        if regex.search(r"(?<!\\)(?:\\\\)*\\[KG]", self._pattern.pattern):
+            raise InputError(rf"The pattern for {label} uses \K or \G. Use a lookbehind instead.")
         self._text = ""
         self._offset = 0  # Of `_text` in the stream.
         self.settled = 0  # No match still to come starts before this.
@@ -64,14 +67,17 @@ class PatternScanner:
 
 
 def _never_finishing(pattern: regex.Pattern[str]) -> regex.Pattern[str]:
-    """Matches partially just where some way of matching `pattern` runs into the end of the text.
+    """Matches partially just where matching `pattern` runs into the end of the text.
 
-    The pattern's own partial search would stop at a full match that more text could extend.
+    The pattern's own partial search would stop at a full match that more text could extend. Here
+    each full match is skipped, with no backtracking into it, by a class that nothing is in.
     """
     end_of_comment = "\n" if pattern.flags & regex.VERBOSE else ""
     # `$` also matches before a last newline, which further text can make not the last.
     newline = r"\n?" if "$" in pattern.pattern and not pattern.flags & regex.MULTILINE else ""
-    return regex.compile(rf"(?:{pattern.pattern}{end_of_comment}){newline}[^\s\S]", pattern.flags)
+    return regex.compile(
+        rf"(?>{pattern.pattern}{end_of_comment})(*SKIP){newline}[^\s\S]", pattern.flags
+    )
 
 
 def _compile(pattern: Pattern) -> regex.Pattern[str]:

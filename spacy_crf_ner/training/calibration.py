@@ -42,7 +42,7 @@ def fit_temperature(component: CrfNer, examples: Sequence[Example]) -> float:
             is_right = (start, end, component.labels[label]) in expected
             verdicts.append(math.nan if gold.unknown[start:end].all() else float(is_right))
     if np.isfinite(verdicts).sum() < _FEWEST_ENTITIES:
-        return 1.0
+        return component.cfg["temperature"]
 
     def brier_score(temperature: float) -> float:
         confidences = [entity.confidence for found in decode_at(temperature) for entity in found]

@@ -32,6 +32,9 @@ def fresh_config(lang: str, encoder: str, vectors: str | None) -> Config:
     tok2vec = config["components"]["crf_ner"]["model"]["tok2vec"]
     if encoder == BILSTM:
         tok2vec["vectors"] = vectors and as_text(vectors)
+        if "Character" in tokenizer_name(lang):
+            # It gains nothing there, and fills the feature table with bigrams that never occur.
+            config["training"]["batcher"]["swap"] = 0.0
     elif vectors:
         raise InputError("--vectors is for the BiLSTM. A transformer has its own vectors.")
     else:
@@ -61,6 +64,8 @@ def apply_overrides(config: Config, overrides: dict[str, Any]) -> None:
         if schema and [*sections, key][1] not in schema.model_fields:
             known = ", ".join(schema.model_fields)
             raise InputError(f"Unknown setting --{name}. [{sections[0]}] has {known}.")
+        if sections[0] == "components":
+            _check_component(config, name)
         block = config
         for section in sections:
             block = block.setdefault(section, {})
@@ -69,6 +74,20 @@ def apply_overrides(config: Config, overrides: dict[str, Any]) -> None:
         if key.startswith("@") and block.get(key) != overrides[name]:
             block.clear()
         block[key] = overrides[name]
+
+
+def _check_component(config: Config, setting: str) -> None:
+    """spaCy would ignore these settings without a word."""
+    name, components = setting.split(".")[1], config["components"]
+    if name not in components:
+        raise InputError(
+            f"Unknown setting --{setting}. The components are {', '.join(components)}."
+        )
+    if "source" in components[name]:
+        raise InputError(
+            f"--{setting} cannot change a component that comes from --from. Run-time settings "
+            "can be given to spacy.load."
+        )
 
 
 def schedule(template: str, tokens: int, overrides: dict[str, Any]) -> dict[str, Any]:
@@ -81,6 +100,8 @@ def schedule(template: str, tokens: int, overrides: dict[str, Any]) -> dict[str,
         value = overrides.get(f"training.{name}", 0)
         if not isinstance(value, int):
             raise InputError(f"--training.{name} takes a whole number; got {value!r}.")
+        if value < 1 and f"training.{name}" in overrides and name != "max_epochs":
+            raise InputError(f"--training.{name} must be at least 1. Leave it out for the default.")
         return value if value > 0 else default
 
     if template == BILSTM:

@@ -75,31 +75,31 @@ def lost_labels(source: Language, labels: Iterable[str]) -> list[str]:
 
 
 def fill_in_labels(
-    records: Iterable[Record], source: Language, say: Callable[[str], None]
-) -> list[Record]:
+    train: list[Record], dev: list[Record], source: Language, say: Callable[[str], None]
+) -> tuple[list[Record], list[Record]]:
     """Let the source mark those of its labels that a file never uses.
 
-    A file that marks only a new label would otherwise teach that the old entities are O.
+    A file that marks only a new label would otherwise teach that the old entities are O. In the
+    dev set the source's guesses are no gold, and only make their text unknown.
     """
-    records = list(records)
     component = tuned_component(source)
     assert component is not None
     marked: defaultdict[str, set[str]] = defaultdict(set)
-    for record in records:
+    for record in train + dev:
         marked[record.place.path].update(span.label for span in record.spans)
     absent = {path: set(component.labels) - labels for path, labels in marked.items() if labels}
     for path, labels in absent.items():
         if labels:
             say(f"{path} never marks {', '.join(sorted(labels))}, so the pipeline does.")
-    chosen = [at for at, record in enumerate(records) if absent.get(record.place.path)]
-    for at, doc in zip(chosen, source.pipe(records[at].text for at in chosen), strict=True):
-        record = records[at]
-        taken = {char for span in record.spans for char in range(span.start, span.end)}
-        guesses = [
-            Span(ent.start_char, ent.end_char, ent.label_)
-            for ent in doc.ents
-            if ent.label_ in absent[record.place.path]
-            and taken.isdisjoint(range(ent.start_char, ent.end_char))
-        ]
-        records[at] = replace(record, spans=tuple(sorted([*record.spans, *guesses])))
-    return records
+
+    def guess(record: Record) -> list[Span]:
+        if not (labels := absent.get(record.place.path)):
+            return []
+        taken = {at for span in record.spans for at in range(span.start, span.end)}
+        spans = (Span(ent.start_char, ent.end_char, ent.label_) for ent in source(record.text).ents)
+        return [s for s in spans if s.label in labels and taken.isdisjoint(range(s.start, s.end))]
+
+    return (
+        [replace(each, spans=tuple(sorted([*each.spans, *guess(each)]))) for each in train],
+        [replace(each, unknown=each.unknown or tuple(s[:2] for s in guess(each))) for each in dev],
+    )

@@ -24,7 +24,7 @@ from spacy_crf_ner.pipeline.tokenizers import blank_pipeline
 from spacy_crf_ner.training import configuration, finetuning
 from spacy_crf_ner.training.configuration import BILSTM, apply_overrides, as_text
 from spacy_crf_ner.training.history import Evaluation
-from spacy_crf_ner.training.preparation import prepare_data
+from spacy_crf_ner.training.preparation import choose_dev_set, write_data
 from spacy_crf_ner.training.run import Run
 from spacy_crf_ner.training.run_folder import RunFolder
 
@@ -78,18 +78,18 @@ def _start(request: Request, folder: RunFolder, say: Say) -> Language:
 
     def read(paths: Sequence[Path], role: str) -> Iterator[Record]:
         summary = Summary()
-        records: Iterable[Record] = read_corpus(paths, nlp.lang or "xx", request.options, summary)
-        if source is not None and finetuning.tuned_component(source) and not streamed:
-            records = finetuning.fill_in_labels(records, source, say)
-        yield from records
-        say(f"{role}\n{summary}\n")
+        yield from read_corpus(paths, nlp.lang or "xx", request.options, summary)
+        say(f"{role}: {', '.join(map(str, paths))}\n{summary}\n")
 
     beside = next(path for path in (folder.path, *folder.path.resolve().parents) if path.is_dir())
     with tempfile.TemporaryDirectory(prefix=".crf-data-", dir=beside) as scratch:
         data = Path(scratch, "data")
-        train = read(request.corpus, "Training corpus")
-        dev = read(request.dev, "Dev corpus") if request.dev else None
-        prepared = prepare_data(train, dev, nlp, data, streamed=streamed, say=say)
+        train: Iterable[Record] = read(request.corpus, "Training corpus")
+        given = read(request.dev, "Dev corpus") if request.dev else None
+        train, dev = choose_dev_set(train, given, streamed=streamed, say=say)
+        if source is not None and finetuning.tuned_component(source) and not streamed:
+            train, dev = finetuning.fill_in_labels(list(train), dev, source, say)
+        prepared = write_data(train, dev, nlp, data, say)
         if source is not None and (lost := finetuning.lost_labels(source, prepared.labels)):
             say(f"Labels of the replaced ner that are lost: {', '.join(lost)}")
         if streamed and "model" in config["components"].get("crf_ner", {}):
@@ -112,6 +112,11 @@ def _start(request: Request, folder: RunFolder, say: Say) -> Language:
         sourced = {name: part for name, part in config["components"].items() if "source" in part}
         saved = nlp.config.copy()
         saved["components"].update(sourced)
+        if folder.was_interrupted_in(saved, data):
+            say(f"Resuming the same run, which was interrupted in {folder.path}.")
+            return _reopen(folder, request.gpu_id)
+        if folder.checkpoint.exists():
+            say(f"Another, interrupted run is now in {folder.set_aside()}. Resume or delete it.")
         folder.begin(saved, data)
     return nlp
 
@@ -129,8 +134,6 @@ def _choose_config(request: Request, source: Language | None) -> tuple[Config, s
     config = configuration.fresh_config(lang, encoder, request.vectors)
     if source is not None and request.source:
         finetuning.build_on(config, source, request.source)
-    if request.gpu_id >= 0:
-        config["system"]["gpu_allocator"] = "pytorch"
     return config, configuration.template_name(encoder)
 
 

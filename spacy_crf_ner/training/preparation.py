@@ -28,28 +28,36 @@ class PreparedData:
     labels: list[str]
 
 
-def prepare_data(
+def choose_dev_set(
     train: Iterable[Record],
     dev: Iterable[Record] | None,
-    nlp: Language,
-    folder: Path,
     *,
     streamed: bool,
     say: Callable[[str], None],
-) -> PreparedData:
-    """Write `folder/train` and `folder/dev`. Only if `streamed` is `train` not held in memory."""
+) -> tuple[Iterable[Record], list[Record]]:
+    """The training and dev records. If `streamed`, a held-out set fills as the former are read."""
     held_out = list(dev or ())
-    if not streamed:
-        train = list(train)
-        _require_entities(any(record.spans for record in train), "training corpus")
-    if dev is None and streamed:
-        train = _hold_out_by_hash(train, held_out)
-    elif dev is None:
+    if streamed:
+        return _hold_out_by_hash(train, held_out) if dev is None else train, held_out
+    train = list(train)
+    _require_entities(any(record.spans for record in train), "training corpus")
+    if dev is None:
         shares = {"train": 1 - 1 / _HELD_OUT, "dev": 1 / _HELD_OUT}
         train, held_out = split_records(train, shares).values()
-    elif not streamed and (seen := count_seen_texts(train, held_out)):
+        say(f"Held out {len(held_out):,} texts as the dev set.")
+    elif seen := count_seen_texts(train, held_out):
         say(f"{seen:,} of {len(held_out):,} dev texts also occur in training.")
+    return train, held_out
 
+
+def write_data(
+    train: Iterable[Record],
+    dev: list[Record],
+    nlp: Language,
+    folder: Path,
+    say: Callable[[str], None],
+) -> PreparedData:
+    """Write `folder/train` and `folder/dev`, in constant memory."""
     summary = Summary()
     labels: Counter[str] = Counter()
 
@@ -60,12 +68,10 @@ def prepare_data(
 
     write_docs(passages(), nlp, folder / "train", summary)
     _require_entities(bool(labels), "training corpus")
-    _require_entities(any(record.spans for record in held_out), "dev corpus")
-    write_docs(held_out, nlp, folder / "dev")
+    _require_entities(any(record.spans for record in dev), "dev corpus")
+    write_docs(dev, nlp, folder / "dev")
     for kind, tally in summary.notices.items():
         say(f"Note: {kind}: {tally.count:,} (first at {', '.join(map(str, tally.places))})")
-    if dev is None:
-        say(f"Held out {len(held_out):,} texts as the dev set.")
     return PreparedData(summary.tokens, sorted(labels))
 
 

@@ -1,7 +1,9 @@
 """What a run keeps on disk. Every write is atomic, so a kill at any moment loses no model."""
 
+import hashlib
 import shutil
 import tempfile
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from spacy_crf_ner.atomic import remove_drafts, replacing
 from spacy_crf_ner.errors import InputError
 
 _SIGNATURE = "# Written by `spacy crf train`.\n"
+_DATA_FILES = ("shard-*.spacy", "labels.json", ".DS_Store")
 _MOMENTS = ("mom1", "mom2", "averages")
 
 
@@ -38,20 +41,38 @@ class RunFolder:
         if self.path.is_file():
             raise InputError(f"{self.path} is a file. --output takes a folder.")
         if self.config.is_file() and self.config.read_bytes().startswith(_SIGNATURE.encode()):
-            return
-        foreign = [path for path in (self.config, self.data, self.unfinished) if path.exists()]
+            files = (path for path in self.data.rglob("*") if path.is_file())
+            foreign = [path for path in files if not any(map(path.match, _DATA_FILES))]
+        else:
+            foreign = [path for path in (self.config, self.data, self.unfinished) if path.exists()]
         if self.model_best.exists() and not (self.model_best / "meta.json").is_file():
             foreign.append(self.model_best)
         if foreign:
             raise InputError(f"Training would replace {foreign[0]}. Give another --output.")
 
+    def was_interrupted_in(self, config: Config, data: Path) -> bool:
+        """Whether the folder has a checkpoint of a run with just this config and data."""
+        return (
+            self.checkpoint.exists()
+            and self.config.read_bytes() == _config_bytes(config)
+            and _fingerprints(self.data) == _fingerprints(data)
+        )
+
+    def set_aside(self) -> Path:
+        """Copy the interrupted run to a folder of its own, in which it can be resumed."""
+        names = (self.path / f"interrupted-{number}" for number in count(1))
+        aside = next(path for path in names if not path.exists())
+        with replacing(aside) as draft:
+            for folder in filter(Path.exists, (self.data, self.model_best, self.unfinished)):
+                shutil.copytree(folder, draft / folder.name)
+            shutil.copy(self.config, draft)
+        return aside
+
     def begin(self, config: Config, data: Path) -> None:
         """Take over the folder for a new run, whose corpora are moved in from `data`."""
         self._discard_unfinished()
         with replacing(self.config) as draft:
-            draft.write_bytes(
-                (_SIGNATURE + "\n" + config.to_str(interpolate=False) + "\n").encode()
-            )
+            draft.write_bytes(_config_bytes(config))
         with replacing(self.data) as draft:
             shutil.move(data, draft)
         with replacing(self.unfinished) as draft:
@@ -107,6 +128,15 @@ class RunFolder:
                 self.unfinished.rename(Path(bin_folder, "run"))
         for path in (self.config, self.data, self.model_best, self.unfinished):
             remove_drafts(path)
+
+
+def _config_bytes(config: Config) -> bytes:
+    return f"{_SIGNATURE}\n{config.to_str(interpolate=False)}\n".encode()
+
+
+def _fingerprints(folder: Path) -> dict[Path, bytes]:
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {path.relative_to(folder): hashlib.sha256(path.read_bytes()).digest() for path in files}
 
 
 def _parameter_owners(nlp: Language) -> list[int]:

@@ -79,6 +79,8 @@ def test_tensorboard(train, tmp_path):
         (["--training.max_steps", "many"], {}, "whole number"),
         (["--training.dropout", "high"], {}, "dropout"),
         (["--components.crf_ner.model.tok2vec.wdth", 3], {}, "wdth"),
+        (["--components.ner.threshold", 0.5], {}, "The components are crf_ner"),
+        (["--training.eval_frequency", 0], {}, "at least 1"),
         (["--gpu-id", 0], {}, "cuda12"),
     ],
 )
@@ -102,4 +104,8 @@ def test_a_corpus_without_entities(train, tmp_path):
 
 def test_files_that_are_not_ours_are_never_replaced(train, tmp_path):
     (tmp_path / "out" / "data").mkdir(parents=True)
+    assert "would replace" in train().stderr
+    (tmp_path / "out" / "data").rmdir()
+    assert train(*SHORT, *NARROW).exit_code == 0
+    (tmp_path / "out" / "data" / "mine.bio").touch()
     assert "would replace" in train().stderr

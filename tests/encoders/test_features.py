@@ -16,6 +16,8 @@ def window(*texts):
     ("lang", "text", "name"),
     [
         ("en", "Pat left .", "words"),
+        ("en", "x y z", "words"),
+        ("zh", "x y z", "characters"),
         ("zh", "住在南京。", "characters"),
         ("ko", "부산에서 왔다", "syllables"),
     ],

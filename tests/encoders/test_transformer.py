@@ -7,6 +7,7 @@ import srsly
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
+from spacy_crf_ner.encoders.checkpoints import load_checkpoint
 from spacy_crf_ner.encoders.pieces import ENDS_INSIDE, NO_PIECE, STARTS_INSIDE, PieceTokenizer
 from spacy_crf_ner.encoders.transformer import build_transformer
 from spacy_crf_ner.encoders.windows import Window
@@ -62,6 +63,13 @@ def test_families_encode_any_text_and_survive_saving(family, lstm_depth, tmp_pat
     for doc, vectors in zip(docs, model.predict(docs), strict=True):
         assert vectors.any(axis=1).tolist() == [not token.is_space for token in doc]
         np.testing.assert_allclose(loaded.predict([doc])[0], vectors, atol=1e-5)
+
+
+def test_albert_with_berts_vocabulary(tmp_path):
+    (tmp_path / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n南\n京\n", "utf-8")
+    config = transformers.AlbertConfig(vocab_size=7, intermediate_size=16, **SIZES)
+    transformers.AlbertModel(config).save_pretrained(tmp_path)
+    assert load_checkpoint(str(tmp_path))[1].tokenize("南京") == ["南", "京"]
 
 
 def test_a_saved_model_cannot_name_code_to_run(tiny_bert):

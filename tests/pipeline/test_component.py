@@ -167,6 +167,16 @@ def test_the_gradient_is_that_of_the_loss(shared):
     assert len(scores) * (gradient * step).sum() == pytest.approx((above - below) / 2e-4, rel=1e-4)
 
 
+def test_averaged_weights_are_used_and_put_back():
+    nlp = with_crf(tok2vec=BILSTM)
+    nlp.config["training"]["optimizer"]["use_averages"] = True
+    optimizer = learn(nlp)
+    plain = nlp(TEXT).ents[0]._.confidence
+    with nlp.use_params(optimizer.averages):
+        assert nlp(TEXT).ents[0]._.confidence != plain
+    assert nlp(TEXT).ents[0]._.confidence == plain
+
+
 def test_untrained():
     with pytest.raises(InputError, match="no weights"):
         with_crf()(TEXT)

@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import pytest
 import spacy
@@ -62,12 +63,14 @@ def test_a_character_keeps_its_marks():
     ]
 
 
-def test_special_cases_survive_saving_and_pickling(tmp_path):
+def test_custom_rules_survive_saving_and_pickling(tmp_path):
     nlp = blank_pipeline("en")
     nlp.tokenizer.add_special_case("gimme", [{"ORTH": "gim"}, {"ORTH": "me"}])
+    assert words(nlp("a-b")) == ["a", "-", "b"]
+    nlp.tokenizer.infix_finditer = re.compile("~").finditer
     nlp.to_disk(tmp_path)
     for tokenizer in (spacy.load(tmp_path).tokenizer, pickle.loads(pickle.dumps(nlp.tokenizer))):
-        assert words(tokenizer("gimme")) == ["gim", "me"]
+        assert words(tokenizer("gimme a+b c,d")) == ["gim", "me", "a+b", "c,d"]
 
 
 def test_unknown_language():

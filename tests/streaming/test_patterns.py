@@ -35,6 +35,17 @@ def test_addresses(address, frame):
     assert [match.text for match in matches] == [address]
 
 
+def test_a_mailbox_in_hangul():
+    assert [m.text for m in scan(DEFAULT_PATTERNS["EMAIL"], "메일 홍길동@a.kr로")] == [
+        "홍길동@a.kr"
+    ]
+
+
+def test_a_pattern_with_many_ways_to_match_is_not_tried_in_all_of_them():
+    url = "https://x.org/" + "1" * 200
+    assert [m.text for m in scan(r"https?://(?:[a-z]|\d|[.-9])+", [f"{url} and ", "so"])] == [url]
+
+
 def test_the_flags_of_a_compiled_pattern_hold():
     assert [match.text for match in scan(re.compile(r"id\w+", re.I | re.A), "ID7é")] == ["ID7"]
 
@@ -42,5 +53,7 @@ def test_the_flags_of_a_compiled_pattern_hold():
 def test_bad_and_endless_patterns():
     with pytest.raises(InputError, match="pattern for X is not valid"):
         scan("(", "")
+    with pytest.raises(InputError, match="lookbehind"):
+        scan(r"a\Kb", "")
     with pytest.raises(InputError, match="still undecided"):
         scan("a+b", ["a" * (LONGEST_MATCH + 1)])

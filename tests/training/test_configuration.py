@@ -16,10 +16,10 @@ def test_small_and_large_corpora_get_enough_steps_and_end_on_an_evaluation(templ
 
 def test_the_rest_follows_what_is_given():
     settings = schedule(
-        "transformer", 9000, {"training.max_epochs": 2, "training.batcher.size": 100}
+        "transformer", 13_500, {"training.max_epochs": 2, "training.batcher.size": 100}
     )
-    assert settings["training.max_steps"] == 200
-    assert settings["training.optimizer.learn_rate.warmup_steps"] == 20
+    assert settings["training.max_steps"] == 300
+    assert settings["training.optimizer.learn_rate.warmup_steps"] == 30
 
 
 def test_a_path_is_never_read_as_a_variable():

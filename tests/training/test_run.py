@@ -100,6 +100,20 @@ def test_an_earlier_model_stays_until_the_new_run_ends(
     assert curves(output) == curves(uninterrupted)
 
 
+@pytest.mark.parametrize("is_the_same", [True, False])
+def test_a_second_start_never_loses_an_interrupted_run(
+    run, uninterrupted, tmp_path, monkeypatch, capsys, is_the_same
+):
+    interrupt_at(monkeypatch, 50)
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path)
+    run(tmp_path, overrides=SETTINGS if is_the_same else SETTINGS | {"training.max_steps": 2})
+    assert ("Resuming the same run" in capsys.readouterr().out) == is_the_same
+    output = tmp_path if is_the_same else tmp_path / "interrupted-1"
+    run(output, resume=True)
+    assert curves(output) == curves(uninterrupted)
+
+
 def test_resuming_a_finished_run_does_nothing(run, uninterrupted):
     assert run(uninterrupted, resume=True) is None
 
