@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -16,7 +17,7 @@ from spacy_crf_ner.pipeline.loading import crf_components
 
 _MOST_EXAMPLES = 2000
 _FEWEST_ENTITIES = 20
-_TEMPERATURES = np.geomspace(0.5, 8, 29)
+_FIRST_GUESS, _HALVINGS = 2.0, 5  # Searches from about 0.5 to 8, to within 5%.
 
 
 def fit_temperature(component: CrfNer, examples: Sequence[Example]) -> float:
@@ -44,11 +45,16 @@ def fit_temperature(component: CrfNer, examples: Sequence[Example]) -> float:
     if np.isfinite(verdicts).sum() < _FEWEST_ENTITIES:
         return component.cfg["temperature"]
 
+    @cache
     def brier_score(temperature: float) -> float:
         confidences = [entity.confidence for found in decode_at(temperature) for entity in found]
         return float(np.nanmean(np.subtract(confidences, verdicts) ** 2))
 
-    return float(min(_TEMPERATURES, key=brier_score))
+    best = _FIRST_GUESS
+    for halving in range(_HALVINGS):
+        factor = 2 ** (0.5**halving)
+        best = min((best, best / factor, best * factor), key=brier_score)
+    return best
 
 
 def calibrate(nlp: Language, examples: Iterable[Example]) -> None:

@@ -12,6 +12,8 @@ from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.component import CrfNer
 from spacy_crf_ner.training.configuration import BILSTM, as_text
 
+_TUNING_RATE = 0.25  # Of a fresh run's learning rate, so that less is forgotten.
+
 
 def tuned_component(source: Language) -> CrfNer | None:
     """The `crf_ner` that training would continue, if the pipeline has one."""
@@ -40,8 +42,10 @@ def build_on(config: Config, source: Language, source_name: str) -> None:
     config["components"].update({each: {"source": name} for each in names})
     if tuned is None:
         config["components"][own] = fresh
-    elif any(node.name.endswith("listener") for node in tuned.model.walk()):
-        config["components"][own]["replace_listeners"] = ["model.tok2vec"]
+    else:
+        config["training"]["optimizer"]["learn_rate"]["initial_rate"] *= _TUNING_RATE
+        if any(node.name.endswith("listener") for node in tuned.model.walk()):
+            config["components"][own]["replace_listeners"] = ["model.tok2vec"]
 
     frozen = [each for each in names if each != own]
     config["nlp"].update(
