@@ -19,6 +19,8 @@ _RARE = 2  # A feature that occurs this often is hidden half of the time.
 
 
 class BiLstmNetwork(WindowNetwork):
+    vectors: StaticVectors | None
+
     def __init__(
         self,
         *,
@@ -43,8 +45,9 @@ class BiLstmNetwork(WindowNetwork):
 
     def initialize(self, docs: Sequence[Doc]) -> None:
         names = self._feature_names or choose_features(docs)
-        vectors = StaticVectors.from_source(self._vectors_source) if self._vectors_source else None
-        self._assemble(names, 1, vectors)
+        self.rebuild({"features": names, "rows": 1, "vectors": None})
+        if self._vectors_source:
+            self.vectors = StaticVectors.from_source(self._vectors_source, width=self._embed_width)
 
     def describe(self) -> dict[str, Any] | None:
         if self._features is None:
@@ -53,15 +56,12 @@ class BiLstmNetwork(WindowNetwork):
         return {"features": self._features.names, "rows": self.table.index.used, "vectors": vectors}
 
     def rebuild(self, description: dict[str, Any]) -> None:
-        shape = description["vectors"]
-        vectors = StaticVectors(**shape) if shape else None
-        self._assemble(description["features"], description["rows"], vectors)
-
-    def _assemble(self, features: list[str], rows: int, vectors: StaticVectors | None) -> None:
-        self._features = Features(features)
-        self.table = FeatureTable(width=self._embed_width, most_rows=self._max_features, rows=rows)
-        self.vectors = vectors
-        width = self._embed_width + (vectors.shape["width"] if vectors else 0)
+        width, vectors = self._embed_width, description["vectors"]
+        self._features = Features(description["features"])
+        self.table = FeatureTable(
+            width=width, most_rows=self._max_features, rows=description["rows"]
+        )
+        self.vectors = vectors and StaticVectors(**vectors, width=width)
         self.lstm = WindowBiLstm(input_width=width, width=self.width // 2, depth=self._depth)
 
     def lr_scale(self, parameter: str) -> float:
@@ -71,15 +71,18 @@ class BiLstmNetwork(WindowNetwork):
         assert self._features is not None
         dropout = self.dropout if self.training else 0.0
         features = self.table.find(self._features(windows))
+        vectors = self.vectors(windows) if self.vectors else None
         if self.training:
             # Unseen features are zeros, so hiding some, the rare ones most, is practice for them.
             counts = self.table.corpus_counts(features)
             shown = (1 - self._feature_dropout) * counts / (counts + _RARE)
             whole = torch.rand_like(counts[:, :1]) >= self._word_dropout
             features = features * (whole & (torch.rand_like(counts) < shown))
-        rows = self.table(features)
-        if self.vectors is not None:
-            rows = torch.cat([rows, self.vectors(windows)], dim=1)
+            if vectors is not None:
+                vectors = (
+                    vectors * (torch.rand_like(counts[:, :1]) >= self._feature_dropout) * whole
+                )
+        rows = self.table(features) if vectors is None else self.table(features) + vectors
         return drop(self.lstm(drop(rows, dropout), windows, dropout), dropout)
 
 

@@ -16,7 +16,7 @@ from spacy_crf_ner.encoders.tables import KeyedRows
 from spacy_crf_ner.encoders.windows import Window
 from spacy_crf_ner.errors import InputError
 
-_WIDEST, _WIDTH = 300, 96  # Of the table, and of its projection.
+_WIDEST = 300
 
 
 class StaticVectors(nn.Module):
@@ -27,7 +27,7 @@ class StaticVectors(nn.Module):
 
     def __init__(self, *, words: int, rows: int, table_width: int, width: int) -> None:
         super().__init__()
-        self.shape = {"words": words, "rows": rows, "table_width": table_width, "width": width}
+        self.shape = {"words": words, "rows": rows, "table_width": table_width}
         self.index = KeyedRows()
         self.register_buffer("table", torch.zeros(rows + 1, table_width, dtype=torch.float16))
         # Pruned spaCy vectors share a row among many words.
@@ -35,12 +35,12 @@ class StaticVectors(nn.Module):
         self.projection = nn.Linear(table_width, width, bias=False)
 
     @classmethod
-    def from_source(cls, source: str) -> "StaticVectors":
+    def from_source(cls, source: str, *, width: int) -> "StaticVectors":
         """`source` is a spaCy pipeline, or a transformer whose input embeddings are taken."""
         is_pipeline = spacy.util.is_package(source) or Path(source, "config.cfg").is_file()
         rows, table = _read_pipeline(source) if is_pipeline else _read_transformer(source)
         table = _standardise(table)
-        vectors = cls(words=len(rows), rows=len(table), table_width=table.shape[1], width=_WIDTH)
+        vectors = cls(words=len(rows), rows=len(table), table_width=table.shape[1], width=width)
         vectors.table[1:] = table
         places = vectors.index.add(np.array([text_key(word) for word in rows], dtype=np.int64))
         vectors.table_rows[places] = 1 + torch.tensor(list(rows.values()), dtype=torch.int32)
@@ -89,4 +89,4 @@ def _standardise(table: Tensor) -> Tensor:
     table = table - table.mean(0)
     if table.shape[1] > _WIDEST:
         table = table @ torch.linalg.eigh(table.T @ table).eigenvectors[:, -_WIDEST:]
-    return 0.5 * table / table.std().clamp_min(1e-8)
+    return 0.25 * table / table.std().clamp_min(1e-8)

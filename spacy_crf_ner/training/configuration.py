@@ -32,10 +32,9 @@ def fresh_config(lang: str, encoder: str, vectors: str | None) -> Config:
     tok2vec = config["components"]["crf_ner"]["model"]["tok2vec"]
     if encoder == BILSTM:
         tok2vec["vectors"] = vectors and as_text(vectors)
-        if lang == "ko":  # Hiding whole syllables helps there, and hurts with Chinese characters.
-            tok2vec["word_dropout"] = 0.05
         if "Character" in tokenizer_name(lang):
-            # It gains nothing there, and fills the feature table with bigrams that never occur.
+            tok2vec["word_dropout"] = 0.05
+            # Swapping gains nothing there, and fills the table with bigrams that never occur.
             config["training"]["batcher"]["swap"] = 0.0
     elif vectors:
         raise InputError("--vectors is for the BiLSTM. A transformer has its own vectors.")

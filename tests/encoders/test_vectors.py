@@ -20,7 +20,7 @@ def with_vectors(tmp_path):
 
 
 def look_up(source, *words):
-    vectors = StaticVectors.from_source(str(source))
+    vectors = StaticVectors.from_source(str(source), width=4)
     return vectors([Window(list(words), [True] * len(words), 0, len(words))])
 
 
