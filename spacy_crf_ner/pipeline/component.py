@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -26,11 +26,10 @@ from spacy_crf_ner.encoders.words import Words, read_words
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.alternatives import best_readings
 from spacy_crf_ner.pipeline.confidence import register_extension, set_confidence
-from spacy_crf_ner.pipeline.decoder import Decoder, Found, decode
+from spacy_crf_ner.pipeline.decoder import Decoder, Found, ScoredWindow, decode, slice_scores
 from spacy_crf_ner.pipeline.gold import Survey, allowed_tags
 from spacy_crf_ner.pipeline.head import CrfHead
 from spacy_crf_ner.pipeline.presets import Presets
-from spacy_crf_ner.tags import count_tags
 
 SAVED_FORMAT = 1
 _TOKENS_AT_ONCE = 16_384  # Bounds memory, whatever the number and length of the Docs.
@@ -39,8 +38,7 @@ _SAMPLE_SIZE = 100
 
 class ScoredDoc(NamedTuple):
     words: Words
-    windows: list[Window]
-    scores: np.ndarray  # [words, tags]
+    windows: list[ScoredWindow]
 
 
 class CrfNer(TrainablePipe):
@@ -131,8 +129,8 @@ class CrfNer(TrainablePipe):
         presets = list(map(self._presets, docs))
         scored = self.score_docs(docs)
         decoders = [Decoder() for _ in docs]
-        for decoder, fixed, (words, windows, scores) in zip(decoders, presets, scored, strict=True):
-            decoder.push(windows, fixed.constrain(words, scores))
+        for decoder, fixed, (words, windows) in zip(decoders, presets, scored, strict=True):
+            decoder.push(fixed.constrain(words, windows))
         decoded = zip(presets, scored, self.decode(decoders), strict=True)
         return [fixed.place(each.words, found) for fixed, each, found in decoded]
 
@@ -149,8 +147,10 @@ class CrfNer(TrainablePipe):
         Each holds the entities that other components set. `threshold` does not apply.
         """
         presets = Presets() if self.overwrite else Presets.of(doc, keep_own=False)
-        [(words, _, scores)] = self.score_docs([doc])
-        scores, moves = presets.constrain(words, scores), self.head.decoding_moves()
+        [(words, windows)] = self.score_docs([doc])
+        moves = self.head.decoding_moves()
+        cores = [window.core for window in presets.constrain(words, windows)]
+        scores = np.concatenate(cores or [np.empty((0, len(moves.start)))])
         readings = best_readings(words, scores, moves, n=n, temperature=self.cfg["temperature"])
         return [
             (sorted([*presets.entities, *self._spans(doc, presets.place(words, found))]), value)
@@ -162,23 +162,30 @@ class CrfNer(TrainablePipe):
         plan = self.window_plan()
         words = [read_words(doc, newline_ends_sentence=self.newline_ends_sentence) for doc in docs]
         windows = [cut_windows(each, plan) for each in words]
-        if self.encoder is None and any(words):
+        flat = [window for each in windows for window in each]
+        if self.encoder is None and flat:
             scores = to_numpy(self.model.predict(list(docs)))[word_rows(docs, words)]
+            scored = iter(slice_scores(flat, scores))
         else:
-            scores = self.score_windows([window for each in windows for window in each])
-        edges = pairwise([0, *accumulate(map(len, words))])
-        per_doc = (scores[start:end] for start, end in edges)
-        return list(map(ScoredDoc, words, windows, per_doc))
+            scored = self.score_windows(flat)
+        pairs = zip(words, windows, strict=True)
+        return [ScoredDoc(each, list(islice(scored, len(own)))) for each, own in pairs]
 
-    def score_windows(self, windows: Sequence[Window]) -> np.ndarray:
-        """`[core words, tags]`, on the CPU. Needs our own encoder, unless there are no windows."""
+    def score_windows(self, windows: Sequence[Window]) -> Iterator[ScoredWindow]:
+        """Scores on the CPU, in order. Needs our own encoder, unless there are no windows."""
         self._require_weights()
         encoder, head = self.encoder, self.model.layers[1]
-        scores = [np.empty((0, count_tags(len(self.labels))), dtype=np.float32)]
         for batch in batch_in_order(windows, lambda window: len(window.texts), _TOKENS_AT_ONCE):
             assert encoder is not None
-            scores.append(to_numpy(head.predict(encoder.predict(batch))))
-        return np.concatenate(scores)
+            # The decoder looks through the right context, so that is scored as core too.
+            widened = [
+                Window(texts, spaced, start, len(texts)) for texts, spaced, start, _ in batch
+            ]
+            scores = to_numpy(head.predict(encoder.predict(widened)))
+            for window, wide in zip(batch, widened, strict=True):
+                own, scores = scores[: wide.core_length], scores[wide.core_length :]
+                core = window.core_length
+                yield ScoredWindow(own[:core], own[core:], window.ends_sentence)
 
     def decode(self, decoders: Sequence[Decoder]) -> list[list[Found]]:
         moves, temperature = self.head.decoding_moves(), self.cfg["temperature"]

@@ -1,8 +1,8 @@
 """The one decoder from tag scores to entities, for whole texts and for streams alike.
 
 A sentence that is one window is decoded exactly. A longer one is decoded with a fixed lag: a
-window's core is committed once the next core has been scored, and confidence is conditioned on
-that same horizon.
+window's core is committed once the next window has been scored, looking through that one's right
+context, and confidence is conditioned on that same horizon.
 """
 
 from collections import deque
@@ -32,13 +32,19 @@ class Found(NamedTuple):
     confidence: float
 
 
+class ScoredWindow(NamedTuple):
+    core: np.ndarray  # [core words, tags]
+    preview: np.ndarray  # Scores for the right context, which the next window will replace.
+    ends_sentence: bool
+
+
 @dataclass
 class _Sentence:
     """What is kept of a sentence that is not yet committed to its end."""
 
     offset: int  # The text's word that is row 0 here.
     scores: np.ndarray
-    cores: deque[int]  # Lengths of the cores not yet committed.
+    windows: deque[ScoredWindow]  # Those not yet committed.
     complete: bool
     found: list[Found]  # The decoder's list, which entities are added to.
     tags: list[int] = field(default_factory=list)  # Committed, from row 0.
@@ -47,17 +53,19 @@ class _Sentence:
 
     @property
     def ready(self) -> bool:
-        return len(self.cores) > (not self.complete)
+        return len(self.windows) > (not self.complete)
 
     def next_step(self) -> "_Step":
         done = len(self.tags)
-        commit = done + self.cores.popleft()
-        if not self.cores or done - self.open_from >= LONGEST_ENTITY:
-            return _Step(self, done, commit, commit, True)
-        if self.complete and len(self.cores) == 1:
-            commit += self.cores.pop()
-            return _Step(self, done, commit, commit, True)
-        return _Step(self, done, commit, commit + self.cores[0], False)
+        commit = done + len(self.windows.popleft().core)
+        if not self.windows or done - self.open_from >= LONGEST_ENTITY:
+            return _Step(self, done, commit, self.scores[:commit], True)
+        following = self.windows[0]
+        seen = self.scores[: commit + len(following.core)]
+        if following.ends_sentence:
+            self.windows.clear()
+            return _Step(self, done, len(seen), seen, True)
+        return _Step(self, done, commit, np.concatenate([seen, following.preview]), False)
 
     def trim(self) -> None:
         if (unneeded := self.open_from - _HISTORY) > 0:
@@ -67,12 +75,12 @@ class _Sentence:
 
 
 class _Step(NamedTuple):
-    """Decode rows `first:horizon`, and commit `first:commit`."""
+    """Decode `scores[first:]`, and commit `first:commit`."""
 
     sentence: _Sentence
     first: int
     commit: int
-    horizon: int
+    scores: np.ndarray  # From row 0 to the horizon.
     closed: bool  # No entity may be open at the horizon.
 
 
@@ -93,37 +101,50 @@ class Decoder:
             else self._words
         )
 
-    def push(self, windows: Iterable[Window], scores: np.ndarray) -> None:
-        """Take further windows, and the `[words, tags]` scores of their cores."""
-        cores: list[int] = []
+    def push(self, windows: Iterable[ScoredWindow]) -> None:
+        waiting = []
         for window in windows:
-            cores.append(window.core_length)
+            waiting.append(window)
             if window.ends_sentence:
-                scores = self._extend(cores, scores, complete=True)
-                cores = []
-        if cores:
-            self._extend(cores, scores, complete=False)
+                self._extend(waiting)
+                waiting = []
+        if waiting:
+            self._extend(waiting)
 
-    def _extend(self, cores: list[int], scores: np.ndarray, *, complete: bool) -> np.ndarray:
-        length = sum(cores)
+    def _extend(self, windows: list[ScoredWindow]) -> None:
+        cores, complete = [window.core for window in windows], windows[-1].ends_sentence
         if self._sentences and not (last := self._sentences[-1]).complete:
-            last.scores = np.concatenate([last.scores, scores[:length]])
-            last.cores += cores
+            last.scores = np.concatenate([last.scores, *cores])
+            last.windows += windows
             last.complete = complete
         else:
             self._sentences.append(
-                _Sentence(self._words, scores[:length], deque(cores), complete, self._found)
+                _Sentence(self._words, np.concatenate(cores), deque(windows), complete, self._found)
             )
-        self._words += length
-        return scores[length:]
+        self._words += sum(map(len, cores))
 
     def _collect(self, threshold: float) -> list[Found]:
-        self._sentences = [sentence for sentence in self._sentences if sentence.cores]
+        self._sentences = [sentence for sentence in self._sentences if sentence.windows]
         for sentence in self._sentences:
-            sentence.scores = sentence.scores.copy()  # A view would keep its whole batch alive.
+            # Views would keep their whole batch alive.
+            sentence.scores = sentence.scores.copy()
+            sentence.windows = deque(
+                ScoredWindow(core.copy(), preview.copy(), ends)
+                for core, preview, ends in sentence.windows
+            )
         found = sorted(entity for entity in self._found if entity.confidence >= threshold)
         self._found.clear()
         return found
+
+
+def slice_scores(windows: Iterable[Window], scores: np.ndarray) -> list[ScoredWindow]:
+    """Windows' shares of `[words, tags]` scores that were made for a whole text."""
+    sliced, start = [], 0
+    for window in windows:
+        end, last = start + window.core_length, start + len(window.texts) - window.core_start
+        sliced.append(ScoredWindow(scores[start:end], scores[end:last], window.ends_sentence))
+        start = end
+    return sliced
 
 
 def decode(
@@ -144,7 +165,7 @@ def _commit(steps: list[_Step], moves: Moves) -> None:
     """Extend each sentence's tags by the best path that continues them."""
     start, transitions = moves.start.numpy(), moves.transitions.numpy()
     starts = [transitions[step.sentence.tags[-1]] if step.first else start for step in steps]
-    rows = [step.sentence.scores[step.first : step.horizon] for step in steps]
+    rows = [step.scores[step.first :] for step in steps]
     lattice = _lattice(steps, rows, starts, moves, temperature=1.0)
     path = lattice.best_path().tolist()
     for step, offset in zip(steps, lattice.offsets.tolist(), strict=False):
@@ -163,10 +184,10 @@ def _find_entities(steps: list[_Step], moves: Moves, temperature: float) -> None
             chosen.append(step)
             starts.append(np.zeros_like(start) if sentence.trimmed else start)
             entities += [(sentence, len(tags), *span) for span in spans]
-            tags += sentence.tags + [OUTSIDE] * (step.horizon - step.commit)
+            tags += sentence.tags + [OUTSIDE] * (len(step.scores) - step.commit)
     if not entities:
         return
-    rows = [step.sentence.scores[: step.horizon] for step in chosen]
+    rows = [step.scores for step in chosen]
     edges = np.array([(shift + first, shift + end) for _, shift, first, end, _ in entities]).T
     probabilities = _lattice(chosen, rows, starts, moves, temperature).span_probabilities(
         torch.from_numpy(np.array(tags)), *torch.from_numpy(edges.copy())

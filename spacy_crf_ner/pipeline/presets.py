@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span
 
 from spacy_crf_ner.encoders.words import Words
 from spacy_crf_ner.pipeline.confidence import get_confidence
-from spacy_crf_ner.pipeline.decoder import Found
+from spacy_crf_ner.pipeline.decoder import Found, ScoredWindow
 from spacy_crf_ner.tags import OUTSIDE
 
 
@@ -33,11 +33,15 @@ class Presets(NamedTuple):
                 taken[span.start : span.end] = False
         return cls(entities, taken)
 
-    def constrain(self, words: Words, scores: np.ndarray) -> np.ndarray:
+    def constrain(self, words: Words, windows: list[ScoredWindow]) -> list[ScoredWindow]:
+        """Rule out every tag but O at the taken words, in place."""
         if self.taken is not None:
-            scores = scores.copy()
-            scores[self.taken[words.positions], OUTSIDE + 1 :] = -np.inf
-        return scores
+            taken = self.taken[words.positions]
+            for core, preview, _ in windows:
+                core[taken[: len(core)], OUTSIDE + 1 :] = -np.inf
+                taken = taken[len(core) :]
+                preview[taken[: len(preview)], OUTSIDE + 1 :] = -np.inf
+        return windows
 
     def place(self, words: Words, entities: list[Found]) -> list[Found]:
         """The entities over tokens instead of words, less any that spans a taken space."""

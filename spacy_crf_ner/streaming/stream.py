@@ -4,6 +4,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from spacy.language import Language
 
@@ -139,11 +140,10 @@ def advance(streams: Sequence[EntityStream]) -> list[list[Entity]]:
         groups[stream.component].append(stream)
     entities = {}
     for component, group in groups.items():
-        scores = component.score_windows([window for each in group for window in each._windows])
+        scored = component.score_windows([window for each in group for window in each._windows])
         for stream in group:
-            length = sum(window.core_length for window in stream._windows)
-            stream._decoder.push(stream._windows, scores[:length])
-            stream._windows, scores = [], scores[length:]
+            stream._decoder.push(islice(scored, len(stream._windows)))
+            stream._windows = []
         decoded = component.decode([stream._decoder for stream in group])
         for stream, found in zip(group, decoded, strict=True):
             entities[stream] = stream._settle(found)

@@ -30,12 +30,12 @@ def fit_temperature(component: CrfNer, examples: Sequence[Example]) -> float:
 
     def decode_at(temperature: float) -> list[list]:
         decoders = [Decoder() for _ in scored]
-        for decoder, (_, windows, scores) in zip(decoders, scored, strict=True):
-            decoder.push(windows, scores)
+        for decoder, (_, windows) in zip(decoders, scored, strict=True):
+            decoder.push(windows)
         return decode(decoders, moves, temperature=temperature, threshold=0.0)
 
     verdicts = []
-    for example, (words, _, _), found in zip(examples, scored, decode_at(1.0), strict=True):
+    for example, (words, _), found in zip(examples, scored, decode_at(1.0), strict=True):
         gold, edges = Annotation.of(example.reference), Annotation.of(example.predicted).edges
         expected = set(gold.entities)
         for first, stop, label, _ in found:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from spacy_crf_ner.encoders.windows import WindowPlan, cut_windows
 from spacy_crf_ner.encoders.words import Words
 from spacy_crf_ner.pipeline.alternatives import best_readings
-from spacy_crf_ner.pipeline.decoder import LONGEST_ENTITY, Decoder, decode
+from spacy_crf_ner.pipeline.decoder import LONGEST_ENTITY, Decoder, decode, slice_scores
 from spacy_crf_ner.pipeline.head import CrfHead
 from spacy_crf_ner.tags import BEGIN, INSIDE, closed_entities, tag_id
 
@@ -27,7 +27,7 @@ def problem(seed, length, *, starts=(), scale=2.0):
 
 def run(words, scores, moves, plan, temperature=1.0):
     decoder = Decoder()
-    decoder.push(cut_windows(words, plan), scores)
+    decoder.push(slice_scores(cut_windows(words, plan), scores))
     return decode([decoder], moves, temperature=temperature, threshold=0.0)[0]
 
 
