@@ -46,7 +46,9 @@ class WindowPlan:
                 f"lookahead must be null, or from {MIN_LOOKAHEAD} to {MAX_LOOKAHEAD} tokens; "
                 f"got {lookahead}"
             )
-        return cls(left=16, core=lookahead // 2, right=lookahead - lookahead // 2)
+        # A word waits for two cores and a right context. Shorter cores are more exact, and slower.
+        core = max(1, 3 * lookahead // 8)
+        return cls(left=16, core=core, right=lookahead + lookahead // 2 - 2 * core)
 
 
 class WindowCutter:

@@ -49,3 +49,10 @@ def test_batches_keep_to_the_budget(lengths, budget):
 def test_lookahead_out_of_range(lookahead):
     with pytest.raises(InputError, match="from 2 to 256"):
         WindowPlan.for_lookahead(lookahead)
+
+
+def test_the_longest_wait_is_as_documented():
+    for lookahead in range(2, 257):
+        plan = WindowPlan.for_lookahead(lookahead)
+        assert plan.right >= 1
+        assert 2 * plan.core + plan.right - 1 == lookahead + lookahead // 2 - 1
