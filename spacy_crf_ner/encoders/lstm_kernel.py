@@ -1,4 +1,8 @@
-"""An LSTM in Numba for a sentence or a stream's window, where torch's overhead would dominate."""
+"""An LSTM's recurrence for prediction on the CPU.
+
+torch's spends longer on setting up than on a sentence, and keeps a plan for each shape of batch,
+which adds up to hundreds of megabytes in a long stream.
+"""
 
 import numpy as np
 from numpy import ndarray
@@ -38,21 +42,14 @@ def _sigmoid(values: ndarray, scratch: ndarray) -> None:
 
 
 @kernel()
-def run_lstm(
-    rows: ndarray,
-    passes: ndarray,
-    input_weights: ndarray,
-    state_weights: ndarray,
-    input_bias: ndarray,
-    state_bias: ndarray,
-) -> ndarray:
+def run_lstm(inputs: ndarray, passes: ndarray, weights: ndarray, bias: ndarray) -> ndarray:
     """torch's recurrence, with tanh(x) as 2 * sigmoid(2x) - 1. See `recurrent._passes`.
 
-    i, f, g, o = input_weights @ row + state_weights @ state + biases
+    i, f, g, o = inputs[row] + weights @ state + bias
     cell = sigmoid(f) * cell + sigmoid(i) * tanh(g)
     state = sigmoid(o) * tanh(cell)
     """
-    width = state_weights.shape[1]
+    width = weights.shape[1]
     kept = 0
     for each in range(len(passes)):
         kept += passes[each, 2] - passes[each, 3]
@@ -62,10 +59,10 @@ def run_lstm(
         first, stride, steps, context, output = passes[each]
         state, cell = np.zeros(width, np.float32), np.zeros(width, np.float32)
         for step in range(steps):
+            row = inputs[first + stride * step]
             for at in range(4 * width):
-                gates[at] = input_bias[at] + state_bias[at]
-            _add_product(input_weights, rows[first + stride * step], gates)
-            _add_product(state_weights, state, gates)
+                gates[at] = row[at] + bias[at]
+            _add_product(weights, state, gates)
             for unit in range(2 * width, 3 * width):
                 gates[unit] *= 2
             _sigmoid(gates, scratch)

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from spacy_crf_ner.encoders.windows import Window, batch_by_length
 
 _PADDED_TOKENS = 4096
-_FEW_WINDOWS = 3  # Up to here torch spends longer on setting up than our kernel on the work.
 
 
 class WindowBiLstm(nn.Module):
@@ -25,8 +24,7 @@ class WindowBiLstm(nn.Module):
 
     def forward(self, rows: Tensor, windows: Sequence[Window], dropout: float) -> Tensor:
         """`[words, input_width]` to `[core words, 2 * width]`, with dropout between layers."""
-        is_light = len(windows) <= _FEW_WINDOWS and rows.is_cpu and not torch.is_grad_enabled()
-        run = _run_kernel if is_light else _run_padded
+        run = _run_kernel if rows.is_cpu and not torch.is_grad_enabled() else _run_padded
         for index, layer in enumerate(self.layers):
             if index:
                 rows = drop(rows, dropout)
@@ -61,8 +59,9 @@ def _passes(windows: Sequence[Window], *, cores_only: bool) -> np.ndarray:
 def _run_kernel(lstm: Any, rows: Tensor, passes: np.ndarray) -> Tensor:
     from spacy_crf_ner.encoders.lstm_kernel import run_lstm
 
-    weights = (parameter.detach().numpy() for parameter in lstm.all_weights[0])
-    return torch.from_numpy(run_lstm(rows.contiguous().numpy(), passes, *weights))
+    inputs = nn.functional.linear(rows, lstm.weight_ih_l0, lstm.bias_ih_l0).numpy()
+    weights, bias = lstm.weight_hh_l0.detach().numpy(), lstm.bias_hh_l0.detach().numpy()
+    return torch.from_numpy(run_lstm(inputs, passes, weights, bias))
 
 
 def _run_padded(lstm: nn.LSTM, rows: Tensor, passes: np.ndarray) -> Tensor:

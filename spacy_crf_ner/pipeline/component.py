@@ -32,7 +32,7 @@ from spacy_crf_ner.pipeline.head import CrfHead
 from spacy_crf_ner.pipeline.presets import Presets
 
 SAVED_FORMAT = 1
-_TOKENS_AT_ONCE = 16_384  # Bounds memory, whatever the number and length of the Docs.
+_TOKENS_AT_ONCE = 4096  # Bounds memory, whatever the number and length of the Docs.
 _SAMPLE_SIZE = 100
 
 
