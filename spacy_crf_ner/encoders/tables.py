@@ -85,9 +85,10 @@ class FeatureTable(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         """`[words, features]` rows to `[words, width]`."""
-        padding = 0 if self.training else None
+        if not self.training:  # Detached, it skips the bookkeeping for a backward pass.
+            return nn.functional.embedding_bag(rows, self.weight.detach(), mode="sum")
         return nn.functional.embedding_bag(
-            rows, self.weight, mode="sum", sparse=True, padding_idx=padding
+            rows, self.weight, mode="sum", sparse=True, padding_idx=0
         )
 
     def _grow(self) -> None:
