@@ -22,7 +22,7 @@ doc = spacy.load("zh_crf_ner")("我叫李小华，住在南京。")
 print([(ent.text, ent.label_, round(ent._.confidence, 3)) for ent in doc.ents])'
 du -sm wheels/zh_crf_ner-*.whl wheels run
 
-for source in "$(echo wheels/spacy_crf_ner-*.whl)[train]" "spacy-crf-ner[train] @ git+file://$checkout"; do
+for source in "$(echo wheels/spacy_crf_ner-*.whl)[train]" "spacy-crf-ner[train] @ git+file://localhost$checkout"; do
   rm -rf train training
   python3 -m venv train
   train/bin/pip install -q --no-compile --find-links wheels -c "$checkout/constraints.txt" "$source"

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import spacy
+import torch
 from hypothesis import settings
 from typer.testing import CliRunner
 
@@ -12,6 +13,10 @@ from spacy_crf_ner.training.launch import Request, train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# The models here are tiny: more threads only slow them, most of all on a busy machine.
+os.environ["OMP_NUM_THREADS"] = "1"
+torch.set_num_threads(1)
 
 ROOT = Path(__file__).parent.parent
 STARTER = ROOT / "assets" / "starter"
@@ -34,7 +39,6 @@ def starter():
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
     """A random BERT that takes 32 pieces, with one for each character of the starter corpora."""
-    import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
     text = "".join(path.read_text("utf-8") for path in sorted(STARTER.glob("*.bio")))

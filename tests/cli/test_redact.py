@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -24,7 +25,9 @@ def test_text_in_another_encoding_never_leaks(run_command, model_path, encoding)
 def test_each_line_prints_at_once_and_an_early_end_is_quiet(model_path, ending):
     command = [sys.executable, "-m", "spacy", "crf", "redact", model_path(), "--lines"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, bufsize=0, **pipes) as process:
+    # A shell's background job, as CI may be, passes on an ignored SIGINT.
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, bufsize=0, preexec_fn=heed_interrupts, **pipes) as process:
         process.stdin.write(b"We asked Pat Jones\n")
         assert process.stdout.readline() == b"We asked [PER]\n"
         if ending == "interrupt":
@@ -32,5 +35,5 @@ def test_each_line_prints_at_once_and_an_early_end_is_quiet(model_path, ending):
         else:
             process.stdout.close()
             process.stdin.write(b"one more line\n")
+        assert process.wait(timeout=60) == (130 if ending == "interrupt" else 141)
         assert process.stderr.read() == b""
-        assert process.wait() == (130 if ending == "interrupt" else 141)
