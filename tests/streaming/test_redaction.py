@@ -20,8 +20,9 @@ TEXT = "Pat Jones visited Seoul. We asked Pat  Jones to come."
 )
 def test_cut_at_every_offset(shared, lookahead, lang, text, expected):
     nlp = shared(lang, lookahead=lookahead)
+    labels = [label for label in ("PER", "LOC") if label in expected]
     for chunks in [list(text), *([text[:at], text[at:]] for at in range(len(text) + 1))]:
-        assert "".join(redact(nlp, chunks)) == expected
+        assert "".join(redact(nlp, chunks, labels)) == expected
 
 
 @pytest.mark.parametrize(
