@@ -15,7 +15,9 @@ _SPACY_MAX_LENGTH = 1_000_000
     default_config={
         "model": {
             "@architectures": "spacy_crf_ner.Crf.v1",
-            "tok2vec": {"@architectures": "spacy_crf_ner.BiLstm.v1"},
+            # spaCy's default optimizer has a quarter of the rate that configs/bilstm.cfg sets.
+            "lr_scale": 4.0,
+            "tok2vec": {"@architectures": "spacy_crf_ner.BiLstm.v1", "embed_lr_scale": 20.0},
         },
         "threshold": 0.0,
         "lookahead": None,

@@ -98,7 +98,7 @@ def test_listens_to_spacy_transformers(tiny_bert):
     nlp.add_pipe("transformer", config={"model": {"name": str(tiny_bert)}})
     pooling = {"@layers": "reduce_mean.v1"}
     listener = {"@architectures": "spacy-transformers.TransformerListener.v1", "pooling": pooling}
-    learn(with_crf(nlp, tok2vec=listener))
+    learn(with_crf(nlp, tok2vec=listener, lr_scale=1.0))
     assert nlp.evaluate(examples(nlp))["ents_f"] == 1
 
 
@@ -175,6 +175,15 @@ def test_averaged_weights_are_used_and_put_back():
     with nlp.use_params(optimizer.averages):
         assert nlp(TEXT).ents[0]._.confidence != plain
     assert nlp(TEXT).ents[0]._.confidence == plain
+
+
+def test_a_short_loop_with_spacys_default_optimizer_learns():
+    fix_random_seed(0)
+    nlp = with_crf()
+    optimizer = nlp.initialize(lambda: examples(nlp))
+    for _ in range(50):
+        nlp.update(examples(nlp), sgd=optimizer)
+    assert nlp.evaluate(examples(nlp))["ents_f"] == 1
 
 
 def test_untrained():
