@@ -1,5 +1,6 @@
 """Windows as a transformer's word pieces, and the piece that stands for each word."""
 
+import json
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -55,6 +56,26 @@ class PieceTokenizer:
             rows.append(cells[first_pieces])
             places.append(window_places)
         return Pieces(sequences, np.concatenate(rows), np.concatenate(places))
+
+    def unknown_share(self, windows: Sequence[Window]) -> float:
+        """The share of the words whose first piece is the unknown piece."""
+        model = json.loads(self.serialized)["model"]
+        token = model.get("unk_token")
+        unknown = self._tokenizer.token_to_id(token) if token else model.get("unk_id")
+        if not windows or unknown is None:
+            return 0.0
+        sequences, rows, _ = self(windows)
+        return float(np.mean(np.concatenate(sequences)[rows] == unknown))
+
+    def sample(self, count: int, length: int) -> list[list[int]]:
+        """Sequences of random pieces, always the same, to probe a model of any language with."""
+        special = {*self._prefix, *self._suffix, *self._tokenizer.get_added_tokens_decoder()}
+        vocab = self._tokenizer.get_vocab(with_added_tokens=False)
+        ids = sorted(i for piece, i in vocab.items() if i not in special and "[unused" not in piece)
+        # Vocabularies list common pieces first, so this leans to them as text does.
+        draws = np.random.default_rng(0).random((count, min(length, self._room))) ** 3
+        chosen = np.array(ids)[(draws * len(ids)).astype(int)].tolist()
+        return [self._prefix + each + self._suffix for each in chosen]
 
     def _align(self, window: Window) -> tuple[list[int], np.ndarray, np.ndarray]:
         """The pieces, each word's first piece (or one past the last), and its place in it."""

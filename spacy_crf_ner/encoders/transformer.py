@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,43 +11,58 @@ from spacy.tokens import Doc
 from torch import Tensor, nn
 
 from spacy_crf_ner.encoders.checkpoints import load_checkpoint
-from spacy_crf_ner.encoders.pieces import PLACES, PieceTokenizer
-from spacy_crf_ner.encoders.recurrent import WindowBiLstm, drop
-from spacy_crf_ner.encoders.windowed import Tok2Vec, WindowNetwork, with_windows
-from spacy_crf_ner.encoders.windows import Window, batch_by_length
-from spacy_crf_ner.errors import import_extra
+from spacy_crf_ner.encoders.piece_network import PieceNetwork
+from spacy_crf_ner.encoders.windowed import Tok2Vec, with_windows
+from spacy_crf_ner.encoders.windows import WindowPlan, batch_by_length, cut_windows
+from spacy_crf_ner.encoders.words import read_words
+from spacy_crf_ner.errors import InputError, import_extra
 
 _MOST_PIECES = 512
+_MOST_UNKNOWN = 0.5
+_SAMPLED_WINDOWS = 500
 
 
-class TransformerNetwork(WindowNetwork):
+class TransformerNetwork(PieceNetwork):
     requirements = ("spacy-transformers>=2.0.3,<3", "transformers>=5.27")
 
     def __init__(
         self, *, name: str, lstm_width: int, lstm_depth: int, batch_pieces: int, head_lr: float
     ) -> None:
-        super().__init__()
+        super().__init__(lstm_width=lstm_width, lstm_depth=lstm_depth, batch_pieces=batch_pieces)
         self._name = name
-        self._lstm_width, self._lstm_depth = lstm_width, lstm_depth
-        self._batch_pieces = batch_pieces
         self._head_lr = head_lr
-        self._pieces: PieceTokenizer | None = None
 
     def initialize(self, docs: Sequence[Doc]) -> None:
-        transformer, tokenizer = load_checkpoint(self._name)
+        self.adopt(*load_checkpoint(self._name))
+        assert self.pieces is not None
+        windows = (window for doc in docs for window in cut_windows(read_words(doc), WindowPlan()))
+        share = self.pieces.unknown_share(list(islice(windows, _SAMPLED_WINDOWS)))
+        if share > _MOST_UNKNOWN:
+            raise InputError(
+                f"The tokenizer of {self._name!r} turns {share:.0%} of the corpus's words into "
+                "unknown pieces, so nothing could be learnt. Use a model of the corpus's language, "
+                "or a multilingual one such as FacebookAI/xlm-roberta-base."
+            )
+
+    def adopt(self, transformer: Any, tokenizer: Any, *, extra_units: int = 0) -> None:
+        """Take a `transformers` encoder, or a tagger whose classifier is the identity."""
         # RoBERTa's positions start after the padding index, and tokenizers may state no limit.
         positions = getattr(transformer.config, "max_position_embeddings", _MOST_PIECES + 2) - 2
-        max_pieces = min(positions, tokenizer.model_max_length, _MOST_PIECES)
-        self._assemble(transformer, tokenizer.backend_tokenizer.to_str(), max_pieces)
+        description = {
+            "tokenizer": tokenizer.backend_tokenizer.to_str(),
+            "max_pieces": min(positions, tokenizer.model_max_length, _MOST_PIECES),
+            "extra_units": extra_units,
+        }
+        self._assemble(transformer, description)
 
     def describe(self) -> dict[str, Any] | None:
-        if self._pieces is None:
+        if (description := super().describe()) is None:
             return None
-        return {
-            "config": self.transformer.config.to_json_string(use_diff=False),
-            "tokenizer": self._pieces.serialized,
-            "max_pieces": self._pieces.max_pieces,
-        }
+        if self.transformer.base_model is not self.transformer:
+            description["tagger"] = True
+        elif getattr(self.transformer, "pooler", True) is None:
+            description["pooler"] = False
+        return description | {"config": self.transformer.config.to_json_string(use_diff=False)}
 
     def rebuild(self, description: dict[str, Any]) -> None:
         transformers = import_extra("transformers", extra="transformers")
@@ -54,61 +70,45 @@ class TransformerNetwork(WindowNetwork):
         saved = json.loads(description["config"])
         settings = {k: v for k, v in saved.items() if k[0] != "_" and "implementation" not in k}
         config = transformers.AutoConfig.for_model(**settings)
+        is_tagger = description.get("tagger", False)
+        auto = transformers.AutoModelForTokenClassification if is_tagger else transformers.AutoModel
         with import_extra("transformers.initialization", extra="transformers").no_init_weights():
-            transformer = transformers.AutoModel.from_config(config, trust_remote_code=False)
-        self._assemble(transformer.float(), description["tokenizer"], description["max_pieces"])
+            transformer = auto.from_config(config, trust_remote_code=False)
+        if is_tagger:
+            transformer.classifier = nn.Identity()
+        if not description.get("pooler", True):
+            transformer.pooler = None
+        self._assemble(transformer.float(), description)
 
-    def _assemble(self, transformer: Any, tokenizer: str, max_pieces: int) -> None:
+    def _assemble(self, transformer: Any, description: dict[str, Any]) -> None:
         self.transformer = transformer
         transformer.get_input_embeddings().sparse = True  # They can be half of all the weights.
-        self._pieces = PieceTokenizer(tokenizer, max_pieces=max_pieces)
-        self.width = transformer.config.hidden_size
-        self.place_gain = nn.Parameter(torch.zeros(PLACES, self.width))
-        self.place_bias = nn.Parameter(torch.zeros(PLACES, self.width))
-        if self._lstm_depth:
-            self.lstm = WindowBiLstm(
-                input_width=self.width, width=self._lstm_width, depth=self._lstm_depth
-            )
-            self.width = 2 * self._lstm_width
+        self.build_top(description, transformer.config.hidden_size)
 
     def lr_scale(self, parameter: str) -> float:
         return 1.0 if parameter.startswith("transformer.") else self._head_lr
 
-    def forward(self, windows: list[Window]) -> Tensor:
-        assert self._pieces is not None
-        dropout = self.dropout if self.training else 0.0
-        device = self.place_gain.device
-        pieces = self._pieces(windows)
-        states, cells = self._encode(pieces.sequences)
-        vectors = states.index_select(0, torch.from_numpy(cells[pieces.rows]).to(device))
-        places = torch.from_numpy(pieces.places).to(device)
-        vectors = drop(vectors * (1 + self.place_gain[places]) + self.place_bias[places], dropout)
-        if self._lstm_depth:
-            return drop(self.lstm(vectors, windows, dropout), dropout)
-        parts = zip(vectors.split([len(window.texts) for window in windows]), windows, strict=True)
-        return torch.cat([part[window.core_start : window.core_end] for part, window in parts])
-
-    def _encode(self, sequences: list[list[int]]) -> tuple[Tensor, np.ndarray]:
-        """The states of all padded batches, and where each piece is among them."""
+    def encode(self, sequences: list[list[int]], rows: np.ndarray) -> Tensor:
         device = self.place_gain.device
         lengths = [len(sequence) for sequence in sequences]
         padding = getattr(self.transformer.config, "pad_token_id", None) or 0
         first_cells = [0] * len(sequences)
         states = []
         used = 0
-        for members in batch_by_length(lengths, self._batch_pieces):
+        for members in batch_by_length(lengths, self.batch_pieces):
             longest = lengths[members[-1]]
             ids = [sequences[i] + [padding] * (longest - lengths[i]) for i in members]
             mask = torch.arange(longest) < torch.tensor([lengths[i] for i in members])[:, None]
             output = self.transformer(
                 input_ids=torch.tensor(ids, device=device), attention_mask=mask.to(device)
             )
-            states.append(output.last_hidden_state.flatten(0, 1))
+            states.append(output[0].flatten(0, 1))
             for index in members:
                 first_cells[index] = used
                 used += longest
         cells = [np.arange(first, first + n) for first, n in zip(first_cells, lengths, strict=True)]
-        return torch.cat(states), np.concatenate(cells)
+        wanted = torch.from_numpy(np.concatenate(cells)[rows]).to(device)
+        return torch.cat(states).index_select(0, wanted)
 
 
 def build_transformer(

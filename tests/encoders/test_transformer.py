@@ -56,7 +56,8 @@ def test_families_encode_any_text_and_survive_saving(family, lstm_depth, tmp_pat
     transformers.AutoModel.from_config(config).bfloat16().save_pretrained(tmp_path)
 
     docs = list(blank_pipeline("en").pipe(TEXTS))
-    model = build_transformer(str(tmp_path), lstm_depth=lstm_depth, lstm_width=4).initialize(docs)
+    model = build_transformer(str(tmp_path), lstm_depth=lstm_depth, lstm_width=4)
+    model.initialize(docs[:1])
     loaded = build_transformer("gone", lstm_depth=lstm_depth, lstm_width=4).from_bytes(
         model.to_bytes()
     )
@@ -70,6 +71,9 @@ def test_albert_with_berts_vocabulary(tmp_path):
     config = transformers.AlbertConfig(vocab_size=7, intermediate_size=16, **SIZES)
     transformers.AlbertModel(config).save_pretrained(tmp_path)
     assert load_checkpoint(str(tmp_path))[1].tokenize("南京") == ["南", "京"]
+    docs = list(blank_pipeline("zh").pipe(["南京", "京京"]))
+    first, second = build_transformer(str(tmp_path)).initialize(docs).predict(docs)
+    assert not np.allclose(first[0], second[0], atol=0.01)
 
 
 def test_a_saved_model_cannot_name_code_to_run(tiny_bert):
@@ -102,3 +106,18 @@ def test_damaged_checkpoints(tiny_bert, tmp_path, damage, message):
     damage(folder)
     with pytest.raises(InputError, match=message):
         build_transformer(str(folder)).initialize()
+
+
+def test_missing_weights_are_not_left_random(tiny_bert, tmp_path):
+    folder = shutil.copytree(tiny_bert, tmp_path / "model")
+    config = srsly.read_json(folder / "config.json")
+    srsly.write_json(folder / "config.json", config | {"num_hidden_layers": 2})
+    with pytest.raises(InputError, match=r"no weights for encoder\.layer\.1"):
+        load_checkpoint(str(folder))
+
+
+def test_a_tokenizer_that_cannot_read_the_corpus_is_refused(tiny_bert):
+    nlp = blank_pipeline("ru")
+    build_transformer(str(tiny_bert)).initialize([nlp("Pat Jones in Москва")])
+    with pytest.raises(InputError, match="turns 75% of the corpus's words into unknown pieces"):
+        build_transformer(str(tiny_bert)).initialize([nlp("Pat живёт в Москве")])
