@@ -84,14 +84,14 @@ def _read_options(
         encoding=encoding,
         labels=None if labels is None else parse_pairs(labels, "--labels", "nr=PER,ns=LOC"),
         columns={} if columns is None else parse_pairs(columns, "--columns", "token=2,tag=4"),
-        tag_names=_names(tag_names),
-        class_names=_names(class_names),
+        tag_names=parse_names(tag_names),
+        class_names=parse_names(class_names),
         partial=partial,
         strict=strict,
     )
 
 
-def _names(value: str | None) -> list[str]:
+def parse_names(value: str | None) -> list[str]:
     from spacy_crf_ner.corpora.names import read_names
 
     if value is None:
