@@ -4,14 +4,21 @@ A back end takes a checked `Lattice`, and returns tensors on its own device and 
 precision. The lattice owns autograd, and gives the results their final dtype and device.
 """
 
+import warnings
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Protocol, cast
 
+import torch
 from torch import Tensor
+
+from spacy_crf_ner.errors import InputError
 
 if TYPE_CHECKING:
     from spacy_crf_ner.crf.lattice import Lattice
+
+MOST_GPU_TAGS = 256  # 63 labels in BILUO.
 
 
 class LogPartition(Protocol):
@@ -45,9 +52,41 @@ class Backend(Protocol):
     ) -> Tensor: ...
 
 
-def backend_for(scores: Tensor) -> Backend:
-    """The CPU kernels serve every device, on a copy of the scores."""
-    return _load("cpu")
+def backend_for(lattice: "Lattice") -> Backend:
+    """The Triton kernels where they apply. The CPU kernels serve the rest, on a copy."""
+    scores = lattice.scores
+    on_gpu = (
+        _runs_triton(scores.device) and scores.shape[1] <= MOST_GPU_TAGS and not lattice.is_double
+    )
+    return _load("gpu" if on_gpu else "cpu")
+
+
+def no_path_error(sequence: int, *, broken: bool = False) -> InputError:
+    """The error for a sequence with no legal path, or with a `broken` score in decoding."""
+    if broken:
+        return InputError(
+            f"Sequence {sequence} of the batch has a score or transition that is NaN or +inf, so "
+            "it has no best path. Training may have diverged: try a lower learning rate."
+        )
+    return InputError(
+        f"Sequence {sequence} of the batch has no legal path: each way through its allowed or "
+        "target tags takes an illegal start, move or end. Check them against the constraints."
+    )
+
+
+@cache
+def _runs_triton(device: torch.device) -> bool:
+    if device.type != "cuda" or not find_spec("triton"):
+        return False
+    if torch.cuda.get_device_capability(device) < (7, 0):  # torch.compile's own bound.
+        return False
+    try:
+        # Triton builds its driver on first use, which slim images have no C compiler for.
+        import_module("triton.runtime").driver.active.get_current_target()
+    except Exception as error:
+        warnings.warn(f"The CRF runs on the CPU, as Triton cannot start: {error}", stacklevel=1)
+        return False
+    return True
 
 
 @cache

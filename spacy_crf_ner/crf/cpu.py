@@ -13,6 +13,7 @@ from numpy import ndarray
 from torch import Tensor
 
 from spacy_crf_ner.crf import edges, log_space, scaled, spans, targets, viterbi
+from spacy_crf_ner.crf.backend import no_path_error
 from spacy_crf_ner.crf.lattice import Lattice
 from spacy_crf_ner.errors import InputError
 
@@ -144,7 +145,7 @@ class _Posterior:
             self.in_logs = np.isnan(log_sums)
             log_space.forward(remake_scores(), *chain, self.in_logs, log_sums)
             if (log_sums == -np.inf).any():
-                raise _no_path(int(np.argmax(log_sums == -np.inf)))
+                raise no_path_error(int(np.argmax(log_sums == -np.inf)))
 
     def marginals(self, weights: ndarray, counts: ndarray | None = None) -> ndarray:
         """The marginals times their sequence's weight. Adds the expected moves to `counts`."""
@@ -176,19 +177,7 @@ def _decode(lattice: Lattice) -> tuple[ndarray, ndarray, ndarray, ndarray]:
     failed = viterbi.decode(best, offsets, transitions, path, scores)
     if failed < 0:
         return best, transitions, path, scores
-    if scores[failed] == -np.inf:
-        raise _no_path(failed)
-    raise InputError(
-        f"Sequence {failed} of the batch has a score or transition that is NaN or +inf, so it "
-        "has no best path. Training may have diverged: try a lower learning rate."
-    )
-
-
-def _no_path(sequence: int) -> InputError:
-    return InputError(
-        f"Sequence {sequence} of the batch has no legal path: each way through its allowed or "
-        "target tags takes an illegal start, move or end. Check them against the constraints."
-    )
+    raise no_path_error(failed, broken=scores[failed] != -np.inf)
 
 
 def _state_scores(lattice: Lattice, offsets: ndarray) -> ndarray:

@@ -99,12 +99,15 @@ class Lattice:
         return _move(probabilities, self.scores.device)
 
     @property
+    def is_double(self) -> bool:
+        return torch.float64 in (self.scores.dtype, self.transitions.dtype)
+
+    @property
     def _backend(self) -> Backend:
-        return backend_for(self.scores)
+        return backend_for(self)
 
     def _result(self, values: Tensor) -> Tensor:
-        double = torch.float64 in (self.scores.dtype, self.transitions.dtype)
-        return _move(values.double() if double else values.float(), self.scores.device)
+        return _move(values.double() if self.is_double else values.float(), self.scores.device)
 
 
 class _LogPartition(torch.autograd.Function):

@@ -65,16 +65,16 @@ class CRF(torchcrf.CRF):
         if reduction not in ("none", "sum", "mean", "token_mean"):
             raise InputError(f"invalid reduction: {reduction}")
         gold = tags.numpy(force=True).take(rows)
-        target = np.zeros((len(gold), self.num_tags), np.bool_)
         try:
-            cells = np.ravel_multi_index((np.arange(len(gold)), gold), target.shape)
+            cells = np.ravel_multi_index((np.arange(len(gold)), gold), lattice.scores.shape)
         except ValueError:
             raise InputError(
                 f"expected tags from 0 to {self.num_tags - 1} at unmasked steps, "
                 f"got {gold.min()} to {gold.max()}. To skip a step, turn its mask off."
             ) from None
-        target.put(cells, True)
-        loss = lattice.loss(torch.from_numpy(target))
+        target = emissions.new_zeros(lattice.scores.shape, dtype=torch.bool)
+        target.view(-1).index_fill_(0, torch.from_numpy(cells).to(target.device), True)
+        loss = lattice.loss(target)
         if reduction == "none":
             return -loss
         if reduction == "sum":

@@ -21,6 +21,7 @@ def test_numba_loads_on_first_use_and_prediction_compiles_nothing_else():
     program = """
 import sys, torch
 from spacy_crf_ner.crf.lattice import Lattice
+assert "triton" not in sys.modules
 import spacy_crf_ner.crf.module
 assert "numba" not in sys.modules
 for dtype in torch.float16, torch.bfloat16, torch.float32, torch.float64:

@@ -7,7 +7,7 @@ from itertools import pairwise, product
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
@@ -18,7 +18,7 @@ INPUTS = ("scores", "transitions", "start", "end")
 
 
 @st.composite
-def lattices(draw):
+def lattices(draw, dtype=torch.float64):
     """A small lattice, and a target that shares a legal path with it."""
     tags = draw(st.integers(1, 4))
     lengths = draw(st.lists(st.integers(0, 5), max_size=3))
@@ -44,7 +44,7 @@ def lattices(draw):
             masks[1][path[first : stop - 1], path[first + 1 : stop]] = True
             masks[2][..., path[first]] = masks[3][..., path[stop - 1]] = True
     scores, transitions, start, end = (
-        (torch.randn(legal.shape, generator=generator, dtype=torch.float64) * scale)
+        (torch.randn(legal.shape, generator=generator, dtype=dtype) * scale)
         .masked_fill(~legal, -math.inf)
         .requires_grad_()
         for legal, scale in zip(masks, [magnitude, move_magnitude, magnitude, 1], strict=True)
@@ -53,8 +53,31 @@ def lattices(draw):
     return Lattice(scores, offsets, transitions, start, end, allowed), target
 
 
+def on_each_back_end(check):
+    """A property test of `check(kernels, lattice, target)`."""
+
+    def test(kernels):
+        @settings(max_examples=30 if kernels.interpreted else 100)
+        @given(lattices(kernels.dtype))
+        def run(case):
+            check(kernels, *case)
+
+        run()
+
+    return test
+
+
+def rounding(lattice):
+    """For float32 kernels: a few units in the last place of the largest input."""
+    if lattice.is_double:
+        return 0.0
+    values = torch.cat([getattr(lattice, name).detach().flatten() for name in INPUTS])
+    return 1e-6 * max(values.nan_to_num(neginf=0).abs().max().item(), 4)
+
+
 def enumerate_paths(lattice):
     """For each sequence: its rows, its legal paths [paths, length] and their scores."""
+    lattice = replace(lattice, **{name: getattr(lattice, name).double() for name in INPUTS})
     sequences, tags = len(lattice.offsets) - 1, lattice.scores.shape[1]
     start, end = (edge.expand(sequences, tags) for edge in (lattice.start, lattice.end))
     for sequence, (first, stop) in enumerate(pairwise(lattice.offsets.tolist())):
@@ -74,47 +97,52 @@ def assert_same_values_and_gradients(lattice, actual, expected):
     if not expected:
         actual.sum().backward()
         return
-    expected = torch.stack(expected)
-    assert_close(actual, expected, rtol=1e-10, atol=1e-9)
+    actual, expected, atol = actual.cpu().double(), torch.stack(expected), 1e-9 + rounding(lattice)
+    assert_close(actual, expected, rtol=1e-10, atol=atol)
     inputs = [getattr(lattice, name) for name in INPUTS]
     weights = torch.tensor([1.5, -2.0, 0.25], dtype=torch.float64)[: len(actual)]
     gradients = [torch.autograd.grad(value, inputs, weights) for value in (actual, expected)]
-    assert_close(*gradients, rtol=1e-8, atol=1e-9)
+    assert_close(*gradients, rtol=1e-8, atol=atol)
 
 
-@given(lattices())
-def test_log_partition_and_its_gradient(case):
-    lattice, _ = case
+@on_each_back_end
+def test_log_partition_and_its_gradient(kernels, lattice, _):
     expected = [scores.logsumexp(0) for _, _, scores in enumerate_paths(lattice)]
-    assert_same_values_and_gradients(lattice, lattice.log_partition(), expected)
+    assert_same_values_and_gradients(lattice, kernels.place(lattice).log_partition(), expected)
 
 
-@given(lattices())
-def test_loss_and_its_gradient(case):
-    lattice, target = case
+@on_each_back_end
+def test_loss_and_its_gradient(kernels, lattice, target):
     expected = [
         scores.logsumexp(0) - scores[target[rows, paths].all(1)].logsumexp(0)
         for rows, paths, scores in enumerate_paths(lattice)
     ]
-    assert_same_values_and_gradients(lattice, lattice.loss(target), expected)
+    assert_same_values_and_gradients(lattice, kernels.place(lattice).loss(target), expected)
 
 
-@given(lattices())
-def test_target_that_rules_out_nothing_gives_exact_zeros(case):
-    lattice, target = case
-    loss = lattice.loss(torch.ones_like(target))
+@on_each_back_end
+def test_target_that_rules_out_nothing_gives_exact_zeros(kernels, lattice, target):
+    loss = kernels.place(lattice).loss(torch.ones_like(target))
     loss.sum().backward()
     assert not loss.any()
     assert not any(getattr(lattice, name).grad.any() for name in INPUTS)
 
 
-@given(lattices())
-def test_marginals(case):
-    lattice, _ = case
-    expected = torch.zeros_like(lattice.scores)
+@on_each_back_end
+def test_marginals(kernels, lattice, _):
+    expected = torch.zeros_like(lattice.scores, dtype=torch.float64)
     for rows, paths, scores in enumerate_paths(lattice):
         expected.index_put_((rows, paths), scores.detach().softmax(0)[:, None], accumulate=True)
-    assert_close(lattice.marginals(), expected, rtol=1e-8, atol=1e-12)
+    actual = kernels.place(lattice).marginals().cpu().double()
+    assert_close(actual, expected, rtol=1e-8, atol=1e-12 + rounding(lattice))
+
+
+@on_each_back_end
+def test_best_path(kernels, lattice, _):
+    best = kernels.place(lattice).best_path().cpu()
+    for rows, paths, scores in enumerate_paths(lattice):
+        [score] = scores[(paths == best[rows]).all(1)]
+        assert score >= scores.max() - 1e-9 - rounding(lattice)
 
 
 @given(lattices(), st.sampled_from([1, 2, 7, 2000]))
@@ -162,10 +190,11 @@ def span_probability(lattice, first=2, stop=4, tag=0):
     return lattice.span_probabilities(tags, torch.tensor([first]), torch.tensor([stop]))
 
 
-def test_ties_go_to_the_lowest_tag():
-    assert flat_lattice().best_path().tolist() == [0] * 5
+def test_ties_go_to_the_lowest_tag(kernels):
+    assert kernels.place(flat_lattice()).best_path().tolist() == [0] * 5
     no_repeats = torch.zeros(3, 3).fill_diagonal_(-math.inf)
-    assert flat_lattice(transitions=no_repeats).best_path().tolist() == [1, 0, 0, 1, 0]
+    lattice = kernels.place(flat_lattice(transitions=no_repeats))
+    assert lattice.best_path().tolist() == [1, 0, 0, 1, 0]
 
 
 @pytest.mark.parametrize(
@@ -176,26 +205,26 @@ def test_ties_go_to_the_lowest_tag():
         Lattice.best_path,
         lambda lattice: lattice.best_paths(2),
         lambda lattice: lattice.loss(torch.ones(5, 3, dtype=torch.bool)),
-        lambda lattice: flat_lattice(transitions=lattice.transitions).loss(lattice.allowed),
+        lambda lattice: replace(lattice, allowed=None).loss(lattice.allowed),
         span_probability,
     ],
 )
-def test_no_legal_path_is_an_error_that_names_the_sequence(ask):
+def test_no_legal_path_is_an_error_that_names_the_sequence(kernels, ask):
     only_repeats = torch.eye(3).log()
     allowed = torch.eye(3, dtype=torch.bool)[[0, 0, 1, 1, 2]]
     with pytest.raises(InputError, match=r"Sequence 1 .* no legal path"):
-        ask(flat_lattice(transitions=only_repeats, allowed=allowed))
+        ask(kernels.place(flat_lattice(transitions=only_repeats, allowed=allowed)))
 
 
 @pytest.mark.parametrize("value", [math.nan, math.inf])
 @pytest.mark.parametrize("row", [2, 3, 4])
-def test_broken_score_spoils_only_its_own_sequence(value, row):
+def test_broken_score_spoils_only_its_own_sequence(kernels, value, row):
     scores = torch.zeros(5, 3)
     scores[row, 1] = value
-    lattice = flat_lattice(scores=scores.requires_grad_())
+    lattice = kernels.place(flat_lattice(scores=scores.requires_grad_()))
     loss = lattice.loss(torch.eye(3, dtype=torch.bool)[[0] * 5])
     loss.sum().backward()
-    assert_close(loss, torch.tensor([2 * math.log(3), math.nan]), equal_nan=True)
+    assert_close(loss.cpu(), torch.tensor([2 * math.log(3), math.nan]), equal_nan=True)
     assert scores.grad.isnan().any(1).tolist() == [False, False, True, True, True]
     assert span_probability(lattice).isnan()
     with pytest.raises(InputError, match=r"Sequence 1 .* NaN"):
@@ -203,9 +232,14 @@ def test_broken_score_spoils_only_its_own_sequence(value, row):
 
 
 @pytest.mark.parametrize("value", [math.nan, math.inf])
-def test_broken_transition(value):
-    lattice = flat_lattice(transitions=torch.zeros(3, 3).fill_diagonal_(value))
+@pytest.mark.parametrize("name", INPUTS[1:])
+def test_broken_transition(kernels, name, value):
+    lattice = flat_lattice()
+    getattr(lattice, name).view(-1)[1] = value
+    lattice = kernels.place(lattice)
     assert lattice.log_partition().isnan().all()
+    with pytest.raises(InputError, match="NaN"):
+        lattice.best_path()
     with pytest.raises(InputError, match="NaN"):
         lattice.best_paths(2)
 
@@ -241,9 +275,9 @@ def test_malformed_span_is_refused(span):
         span_probability(flat_lattice(), *span)
 
 
-def test_backward_frees_the_forward_pass_unless_the_graph_is_kept():
+def test_backward_frees_the_forward_pass_unless_the_graph_is_kept(kernels):
     scores = torch.zeros(5, 3, requires_grad=True)
-    log_partition = flat_lattice(scores=scores).log_partition()
+    log_partition = kernels.place(flat_lattice(scores=scores)).log_partition()
     forward_pass = weakref.ref(log_partition.grad_fn.log_partition)
     log_partition.sum().backward(retain_graph=True)
     log_partition.sum().backward()

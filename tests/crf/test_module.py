@@ -43,7 +43,7 @@ def biluo_crf(labels):
 def likelihood_and_gradients(crf, emissions, *arguments):
     emissions = emissions.clone().requires_grad_()
     value = crf(emissions, *arguments)
-    weights = torch.linspace(-1, 2, value.numel(), dtype=value.dtype).view_as(value)
+    weights = torch.linspace(-1, 2, value.numel(), dtype=value.dtype).to(value).view_as(value)
     inputs = [emissions, *crf.parameters()]
     return value, *torch.autograd.grad(value, inputs, weights, materialize_grads=True)
 
@@ -132,9 +132,9 @@ def test_mask_with_holes_gives_the_compacted_sequence(batch_first, mask_dtype):
 
 @pytest.mark.parametrize("reduction", ["sum", "mean", "token_mean"])
 @pytest.mark.parametrize("shape", [(0, 3), (3, 0), (2, 3)])
-def test_nothing_unmasked_gives_zero(reduction, shape):
-    crf, off = CRF(4), torch.zeros(shape, dtype=torch.int64)
-    emissions = torch.randn(*shape, 4)
+def test_nothing_unmasked_gives_zero(kernels, reduction, shape):
+    emissions = torch.randn(*shape, 4, device=kernels.device)
+    crf, off = CRF(4).to(kernels.device), emissions.new_zeros(shape, dtype=torch.int64)
     results = likelihood_and_gradients(crf, emissions, off, off, reduction)
     assert not any(value.any() for value in results)
     assert crf.decode(emissions, off) == [[]] * shape[1]
