@@ -26,13 +26,21 @@ SIZES = list(product([1, 8, 64], [20, 200, 2000], [9, 25, 73]))  # Sequences, st
 SECONDS_PER_FIGURE = 0.2
 
 
-def fastest(call: Callable[[], Any]) -> tuple[float, Any]:
-    """The seconds of the fastest call, and the result."""
+def clock() -> float:
+    """CPU time or, once a GPU is in use, wall time after its work is done."""
+    if not torch.cuda.is_initialized():
+        return time.process_time()
+    torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def fastest(call: Callable[[], Any], calls: int = 1) -> tuple[float, Any]:
+    """The seconds of the fastest of at least that many `calls`, and the result."""
     times: list[float] = []
-    while sum(times) < SECONDS_PER_FIGURE:
-        started = time.process_time()
+    while len(times) < calls or sum(times) < SECONDS_PER_FIGURE:
+        started = clock()
         result = call()
-        times.append(time.process_time() - started)
+        times.append(clock() - started)
     return min(times), result
 
 
@@ -46,28 +54,31 @@ def decode(crf: torchcrf.CRF, emissions: Tensor, mask: Tensor) -> list[list[int]
     return crf.decode(emissions, mask)
 
 
-def compare(sequences: int, steps: int, tag_count: int) -> tuple[float, float, float, float]:
+def compare(
+    sequences: int, steps: int, tag_count: int, device: str = "cpu", calls: int = 1
+) -> tuple[float, float, float, float]:
     """Seconds to train, theirs and ours, then seconds to decode, theirs and ours."""
-    theirs, ours = torchcrf.CRF(tag_count), CRF(tag_count)
+    theirs, ours = torchcrf.CRF(tag_count).to(device), CRF(tag_count).to(device)
     with torch.no_grad():
         # On a grid of 1/1024, float32 adds path scores exactly, so the best paths must be equal.
         for weights in theirs.parameters():
             weights.copy_((weights * 1024).round() / 1024)
     ours.load_state_dict(theirs.state_dict())
-    emissions = ((torch.randn(steps, sequences, tag_count) * 1024).round() / 1024).requires_grad_()
-    tags = torch.randint(tag_count, (steps, sequences))
+    emissions = (torch.randn(steps, sequences, tag_count, device=device) * 1024).round() / 1024
+    emissions.requires_grad_()
+    tags = torch.randint(tag_count, (steps, sequences), device=device)
     lengths = torch.randint(steps // 2, steps + 1, (sequences,))
     lengths[0] = steps
-    mask = torch.arange(steps)[:, None] < lengths
+    mask = (torch.arange(steps)[:, None] < lengths).to(device)
 
-    their_training, expected = fastest(partial(train, theirs, emissions, tags, mask))
-    our_training, actual = fastest(partial(train, ours, emissions, tags, mask))
+    their_training, expected = fastest(partial(train, theirs, emissions, tags, mask), calls)
+    our_training, actual = fastest(partial(train, ours, emissions, tags, mask), calls)
     assert_close(actual[0], expected[0], rtol=1e-4, atol=0)
     for value, reference in zip(actual[1:], expected[1:], strict=True):
         # In pytorch-crf's gradients, float32 rounding grows with the length.
         assert_close(value, reference, rtol=0, atol=1e-5 * steps * reference.abs().max().item())
-    their_decoding, expected = fastest(partial(decode, theirs, emissions, mask))
-    our_decoding, actual = fastest(partial(decode, ours, emissions, mask))
+    their_decoding, expected = fastest(partial(decode, theirs, emissions, mask), calls)
+    our_decoding, actual = fastest(partial(decode, ours, emissions, mask), calls)
     if actual != expected:
         raise SystemExit(f"The best paths differ at {sequences} x {steps}, {tag_count} tags.")
     return their_training, our_training, their_decoding, our_decoding

@@ -116,11 +116,11 @@ def _refuse(totals: Tensor, failed: Tensor) -> None:
         raise no_path_error(sequence, broken=not (totals[:, sequence] == -math.inf).any())
 
 
-def _launch(kernel: Any, grid: tuple[int, ...], first: Tensor, *rest: Any, **options: Any) -> None:
+def _launch(kernel: Any, grid: tuple[int, ...], *arguments: Any, **options: Any) -> None:
     # Triton launches on the current device, wherever the tensors are. Fused multiply-adds could
     # round two equal chains differently, and their difference has to be exactly 0.
-    with torch.cuda.device_of(first):
-        kernel[grid](first, *rest, enable_fp_fusion=False, **options)
+    with torch.cuda.device_of(arguments[0]):
+        kernel[grid](*arguments, enable_fp_fusion=False, **options)
 
 
 def _tile(width: int, chunk: int) -> dict[str, int]:
