@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,8 @@ from spacy.tokens import Doc
 from torch import Tensor, nn
 
 from spacy_crf_ner.encoders.checkpoints import load_checkpoint
+from spacy_crf_ner.encoders.layout import obstacle, read_layout
+from spacy_crf_ner.encoders.packed import encode_packed, run_float
 from spacy_crf_ner.encoders.piece_network import PieceNetwork
 from spacy_crf_ner.encoders.windowed import Tok2Vec, with_windows
 from spacy_crf_ner.encoders.windows import WindowPlan, batch_by_length, cut_windows
@@ -26,11 +29,19 @@ class TransformerNetwork(PieceNetwork):
     requirements = ("spacy-transformers>=2.0.3,<3", "transformers>=5.27")
 
     def __init__(
-        self, *, name: str, lstm_width: int, lstm_depth: int, batch_pieces: int, head_lr: float
+        self,
+        *,
+        name: str,
+        lstm_width: int,
+        lstm_depth: int,
+        batch_pieces: int,
+        head_lr: float,
+        bf16: bool,
     ) -> None:
         super().__init__(lstm_width=lstm_width, lstm_depth=lstm_depth, batch_pieces=batch_pieces)
         self._name = name
         self._head_lr = head_lr
+        self._bf16 = bf16 and _is_fast_at_bf16()
 
     def initialize(self, docs: Sequence[Doc]) -> None:
         self.adopt(*load_checkpoint(self._name))
@@ -89,6 +100,15 @@ class TransformerNetwork(PieceNetwork):
         return 1.0 if parameter.startswith("transformer.") else self._head_lr
 
     def encode(self, sequences: list[list[int]], rows: np.ndarray) -> Tensor:
+        if self.training or torch.is_grad_enabled() or not self.place_gain.is_cpu:
+            return self._encode_padded(sequences, rows)
+        with torch.autocast("cpu", torch.bfloat16, enabled=self._bf16):
+            if obstacle(self.transformer.config):
+                return self._encode_padded(sequences, rows).float()
+            run = partial(run_float, read_layout(self.transformer))
+            return encode_packed(run, sequences, rows, self.batch_pieces)
+
+    def _encode_padded(self, sequences: list[list[int]], rows: np.ndarray) -> Tensor:
         device = self.place_gain.device
         lengths = [len(sequence) for sequence in sequences]
         padding = getattr(self.transformer.config, "pad_token_id", None) or 0
@@ -111,6 +131,11 @@ class TransformerNetwork(PieceNetwork):
         return torch.cat(states).index_select(0, wanted)
 
 
+def _is_fast_at_bf16() -> bool:
+    """Other processors emulate it, several times slower than float32."""
+    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+
+
 def build_transformer(
     name: str,
     lstm_depth: int = 0,
@@ -119,14 +144,17 @@ def build_transformer(
     batch_pieces: int = 1024,
     joined: float = 0.0,
     small: float = 0.0,
+    bf16: bool = False,
 ) -> Tok2Vec:
     """A pretrained transformer, with an optional BiLSTM on top.
 
     name: A model on the Hugging Face Hub or a folder, read only by `initialize`.
     lstm_depth, lstm_width: Layers of BiLSTM after the transformer, and their width per direction.
     head_lr_scale: The learning rate of the fresh layers, as a multiple of the optimizer's.
-    batch_pieces: The most pieces, padding included, that go through the transformer at once.
+    batch_pieces: About how many pieces go through the transformer at once.
     joined, small: The shares of batches in which sentences run on, or are cut into small windows.
+    bf16: Predict in bfloat16 on processors that have instructions for it. Its rounding varies with
+        the batch, so a stream's confidences then differ a little from those of `nlp.pipe`.
     """
     network = TransformerNetwork(
         name=name,
@@ -134,5 +162,6 @@ def build_transformer(
         lstm_depth=lstm_depth,
         batch_pieces=batch_pieces,
         head_lr=head_lr_scale,
+        bf16=bf16,
     )
     return with_windows("transformer", network, joined=joined, small=small)
