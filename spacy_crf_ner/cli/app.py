@@ -13,6 +13,7 @@ from spacy.cli import app as spacy_app
 from spacy_crf_ner.cli.convert import convert
 from spacy_crf_ner.cli.evaluate import evaluate
 from spacy_crf_ner.cli.importing import import_
+from spacy_crf_ner.cli.quantize import quantize
 from spacy_crf_ner.cli.redact import redact
 from spacy_crf_ner.cli.tag import tag
 from spacy_crf_ner.cli.train import train
@@ -49,4 +50,5 @@ app.command()(_without_traceback(evaluate))
 app.command()(_without_traceback(tag))
 app.command()(_without_traceback(redact))
 app.command("import")(_without_traceback(import_))
+app.command()(_without_traceback(quantize))
 spacy_app.add_typer(app)
