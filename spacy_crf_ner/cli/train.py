@@ -37,6 +37,9 @@ def train(
         str | None,
         typer.Option("--from", help="Pipeline to fine-tune, or whose ner to replace."),
     ] = None,
+    balance: Annotated[
+        bool, typer.Option("--balance", help="Let rare classes count as much as common ones.")
+    ] = False,
     resume: Annotated[
         bool, typer.Option("--resume", help="Continue an interrupted run in --output.")
     ] = False,
@@ -44,7 +47,7 @@ def train(
     *,
     options: ReadOptions,
 ) -> None:
-    """Train an entity recogniser on labelled corpora."""
+    """Train on labelled corpora: entities, classes, or both on one encoder."""
     from spacy_crf_ner.training import launch
 
     corpus, settings = _separate(arguments or [])
@@ -56,6 +59,7 @@ def train(
         encoder=encoder or None,
         vectors=vectors or None,
         source=source,
+        balance=balance,
         resume=resume,
         gpu_id=gpu_id,
         options=options,

@@ -1,5 +1,6 @@
 """Vectors looked up by key. Row 0 is all zeros, and stands for every key that a table lacks."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -71,25 +72,28 @@ class FeatureTable(nn.Module):
         self._grow()
         if 1 < known < self.index.used:
             # In fine-tuning, a new feature should count as rare and not as all but absent.
-            self.sightings[known : self.index.used] = self._epochs(known) - 1
+            self.sightings[known : self.index.used] = self.epochs(known) - 1
         self.sightings.index_add_(0, rows.ravel(), self.sightings.new_ones(rows.numel()))
         return rows
 
     def corpus_counts(self, rows: Tensor) -> Tensor:
         """About how often each row's feature occurs in the training corpus."""
-        return self.sightings[rows] / self._epochs(self.index.used)
+        return self.sightings[rows] / self.epochs()
 
-    def _epochs(self, used: int) -> Tensor:
+    def epochs(self, used: int | None = None) -> Tensor:
         """Most features occur once, so the lower quartile of sightings counts the epochs."""
-        return self.sightings[1 : used : 1 + used // _SAMPLED_ROWS].quantile(0.25)
+        used = used or self.index.used
+        sample = self.sightings[1 : used : 1 + used // _SAMPLED_ROWS]
+        return sample.kthvalue(1 + len(sample) // 4).values if used > 1 else sample.new_ones(())
 
-    def forward(self, rows: Tensor) -> Tensor:
-        """`[words, features]` rows to `[words, width]`."""
+    def forward(
+        self, rows: Tensor, offsets: Tensor | None = None, weights: Tensor | None = None
+    ) -> Tensor:
+        """Sums of `[words, features]` rows, or weighted sums of flat rows from each offset on."""
+        bag = partial(nn.functional.embedding_bag, mode="sum", per_sample_weights=weights)
         if not self.training:  # Detached, it skips the bookkeeping for a backward pass.
-            return nn.functional.embedding_bag(rows, self.weight.detach(), mode="sum")
-        return nn.functional.embedding_bag(
-            rows, self.weight, mode="sum", sparse=True, padding_idx=0
-        )
+            return bag(rows, self.weight.detach(), offsets)
+        return bag(rows, self.weight, offsets, sparse=True, padding_idx=0)
 
     def _grow(self) -> None:
         if self.index.used <= len(self.weight):

@@ -23,6 +23,7 @@ class Network(nn.Module):
     """A module whose shapes are known only once it has seen data or a saved description."""
 
     dropout = 0.0  # spaCy's `[training] dropout`, set before each training step.
+    row_epsilon = 0.0  # Added to Adam's for sparse tables. Smaller gradients are not normalised.
 
     def initialize(self, docs: Sequence[Doc]) -> None:
         """Make fresh weights."""
@@ -68,7 +69,7 @@ class NetworkShim(Shim):
             key, lr_scale = (self.id, name), self._model.lr_scale(name)
             _fit_moments(optimizer, key, parameter)
             if parameter.grad.is_sparse:
-                _update_rows(optimizer, key, parameter, lr_scale)
+                _update_rows(optimizer, key, parameter, lr_scale, self._model.row_epsilon)
             else:
                 weights, gradient = torch2xp(parameter.data), torch2xp(parameter.grad.contiguous())
                 updated, _ = optimizer(key, weights, gradient, lr_scale=lr_scale)  # type: ignore[arg-type]
@@ -76,6 +77,7 @@ class NetworkShim(Shim):
                 # through it spares a listener's pending backward pass, which spaCy runs later.
                 parameter.data.copy_(xp2torch(updated))
             parameter.grad = None
+        self._forget_prepared()
 
     @contextmanager
     def use_params(self, params: dict[tuple[int, str], Any]) -> Iterator[None]:
@@ -88,10 +90,17 @@ class NetworkShim(Shim):
         try:
             for parameter, _, average in swapped:
                 parameter.data = average
+            self._forget_prepared()
             yield
         finally:
             for parameter, own, _ in swapped:
                 parameter.data = own
+            self._forget_prepared()
+
+    def _forget_prepared(self) -> None:
+        """A module may keep what it derives from its weights in a cached property, `prepared`."""
+        for module in self._model.modules():
+            vars(module).pop("prepared", None)
 
     def to_device(self, device_type: str, device_id: int) -> None:
         self._model.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
@@ -119,7 +128,9 @@ def _fit_moments(optimizer: Optimizer, key: tuple[int, str], parameter: Tensor) 
             cast(dict[Any, Any], state or {}).pop(key, None)
 
 
-def _update_rows(optimizer: Optimizer, key: tuple[int, str], table: Tensor, scale: float) -> None:
+def _update_rows(
+    optimizer: Optimizer, key: tuple[int, str], table: Tensor, scale: float, epsilon: float
+) -> None:
     """Adam without momentum on the rows that have a gradient; thinc would touch every row.
 
     A row's state is its running mean square, and the weight of the updates in that mean.
@@ -133,7 +144,7 @@ def _update_rows(optimizer: Optimizer, key: tuple[int, str], table: Tensor, scal
     squares = values.square().mean(1)
     latest = torch.stack([squares, torch.ones_like(squares)], dim=1)
     state[rows] = current = state[rows].lerp_(latest, 1 - optimizer.b2)
-    size = (current[:, :1] / current[:, 1:]).sqrt_() + optimizer.eps
+    size = (current[:, :1] / current[:, 1:]).sqrt_() + (optimizer.eps + epsilon)
     table.data.index_add_(0, rows, values / size, alpha=-optimizer.learn_rate * scale)
 
 

@@ -1,6 +1,7 @@
 """`with_windows` makes a spaCy tok2vec of a network that encodes windows."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
@@ -9,8 +10,9 @@ from thinc.api import Model, get_torch_default_device
 from thinc.types import Floats2d
 
 from spacy_crf_ner.encoders.torch_layer import Network, network_of, torch_layer
-from spacy_crf_ner.encoders.windows import Window, WindowPlan, cut_windows
+from spacy_crf_ner.encoders.windows import Window, WindowPlan, batch_windows, cut_windows
 from spacy_crf_ner.encoders.words import Words, read_words
+from spacy_crf_ner.errors import InputError
 
 Tok2Vec = Model[list[Doc], list[Floats2d]]
 WindowEncoder = Model[list[Window], Floats2d]
@@ -54,6 +56,24 @@ def word_rows(docs: Sequence[Doc], words: Sequence[Words]) -> list[int]:
     return rows
 
 
+def encode_docs(tok2vec: Tok2Vec, docs: list[Doc], is_train: bool) -> tuple[Floats2d, Callable]:
+    """Any tok2vec's vectors for the tokens of all the Docs, laid end to end."""
+    per_doc, backprop = tok2vec(docs, is_train)
+    vectors = tok2vec.ops.xp.concatenate([each for each in per_doc if len(each)])
+    if not is_train and not vectors.any():
+        raise InputError(
+            "The encoder returned only zeros. If it is a listener, enable the tok2vec or "
+            "transformer component that it listens to, and place that component before it."
+        )
+    return vectors, lambda gradient: backprop(_split(gradient, docs))
+
+
+def _split(rows: Floats2d, docs: Sequence[Doc]) -> list[Floats2d]:
+    """thinc's `unflatten` would wait on a GPU for each length."""
+    edges = accumulate(map(len, docs), initial=0)
+    return [rows[start:end] for start, end in pairwise(edges)]
+
+
 def _initialize(model: Tok2Vec, X: list[Doc] | None = None, Y: Any = None) -> None:
     network = network_of(model.layers[0])
     network.initialize(X or [])
@@ -64,22 +84,22 @@ def _initialize(model: Tok2Vec, X: list[Doc] | None = None, Y: Any = None) -> No
 def _forward(model: Tok2Vec, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
     ops = model.ops
     words = [read_words(doc) for doc in docs]
-    if is_train:
-        windows = _training_windows(words, model.attrs["joined"], model.attrs["small"])
-    else:
-        windows = [window for each in words for window in cut_windows(each, WindowPlan())]
-    lengths = [len(doc) for doc in docs]
-    vectors = ops.alloc2f(sum(lengths), model.get_dim("nO"))
+    vectors = ops.alloc2f(sum(map(len, docs)), model.get_dim("nO"))
     rows = ops.asarray1i(word_rows(docs, words))
-    if windows:
+    if not is_train:
+        for batch in batch_windows(w for each in words for w in cut_windows(each, WindowPlan())):
+            encoded = model.layers[0].predict(batch)
+            vectors[rows[: len(encoded)]], rows = encoded, rows[len(encoded) :]
+    elif len(rows):
+        windows = _training_windows(words, model.attrs["joined"], model.attrs["small"])
         vectors[rows], backprop_windows = model.layers[0](windows, is_train)
 
     def backprop(gradients: list[Floats2d]) -> list[Doc]:
-        if windows:
+        if len(rows):
             backprop_windows(ops.xp.concatenate(gradients)[rows])
         return []
 
-    return ops.unflatten(vectors, ops.asarray1i(lengths)), backprop
+    return _split(vectors, docs), backprop
 
 
 def _training_windows(words: list[Words], joined: float, small: float) -> list[Window]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib.metadata import version
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -11,7 +10,8 @@ import numpy as np
 import torch
 from safetensors import SafetensorError
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
+from spacy.pipeline import Tok2Vec, TrainablePipe
+from spacy.pipeline.tok2vec import Tok2VecListener
 from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
@@ -21,7 +21,14 @@ from thinc.types import Floats2d
 from spacy_crf_ner.crf.lattice import Lattice
 from spacy_crf_ner.encoders.torch_layer import network_of
 from spacy_crf_ner.encoders.windowed import WindowEncoder, window_encoder, word_rows
-from spacy_crf_ner.encoders.windows import Window, WindowPlan, batch_in_order, cut_windows
+from spacy_crf_ner.encoders.windows import (
+    TOKENS_AT_ONCE,
+    Window,
+    WindowPlan,
+    batch_in_order,
+    batch_windows,
+    cut_windows,
+)
 from spacy_crf_ner.encoders.words import Words, read_words
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.alternatives import best_readings
@@ -30,9 +37,9 @@ from spacy_crf_ner.pipeline.decoder import Decoder, Found, ScoredWindow, decode,
 from spacy_crf_ner.pipeline.gold import Survey, allowed_tags
 from spacy_crf_ner.pipeline.head import CrfHead
 from spacy_crf_ner.pipeline.presets import Presets
+from spacy_crf_ner.pipeline.requirements import declare_requirements
 
 SAVED_FORMAT = 1
-_TOKENS_AT_ONCE = 4096  # Bounds memory, whatever the number and length of the Docs.
 _SAMPLE_SIZE = 100
 
 
@@ -64,6 +71,7 @@ class CrfNer(TrainablePipe):
         newline_ends_sentence: bool = False,
         overwrite: bool = False,
         scorer: Callable[..., dict[str, Any]] | None = None,
+        nlp: Language | None = None,
     ) -> None:
         super().__init__(vocab, model, name, format=SAVED_FORMAT, labels=[], temperature=1.0)
         if not 0 <= threshold <= 1:
@@ -73,7 +81,10 @@ class CrfNer(TrainablePipe):
         self.newline_ends_sentence = newline_ends_sentence
         self.overwrite = overwrite
         self.scorer = scorer
-        self.window_plan()
+        self._nlp = nlp  # Where a shared encoder is found.
+        WindowPlan.for_lookahead(lookahead)
+        if not isinstance(model.layers[0], Tok2VecListener):  # spaCy links those later.
+            self.window_plan()
         register_extension()
 
     @property
@@ -94,13 +105,17 @@ class CrfNer(TrainablePipe):
 
     @property
     def encoder(self) -> WindowEncoder | None:
-        """Our own encoder, or None if the tok2vec is one that needs whole Docs."""
-        return window_encoder(self.model.layers[0])
+        """Our encoder, own or listened to, or None if the tok2vec needs whole Docs."""
+        tok2vec = self.model.layers[0]
+        for _, component in self._nlp.components if self._nlp else ():
+            if isinstance(component, Tok2Vec) and tok2vec in component.listeners:
+                return window_encoder(component.model)
+        return window_encoder(tok2vec)
 
     def window_plan(self) -> WindowPlan:
         if self.lookahead is not None and self.encoder is None:
             raise InputError(
-                f"lookahead needs {self.name!r} to have its own BiLSTM or transformer encoder from "
+                f"lookahead needs {self.name!r} to have a BiLSTM or transformer encoder from "
                 "spacy_crf_ner. Its tok2vec reads whole Docs."
             )
         return WindowPlan.for_lookahead(self.lookahead)
@@ -120,7 +135,7 @@ class CrfNer(TrainablePipe):
     # Prediction
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in batch_in_order(stream, len, _TOKENS_AT_ONCE, most=batch_size):
+        for docs in batch_in_order(stream, len, TOKENS_AT_ONCE, most=batch_size):
             yield from super().pipe(docs, batch_size=len(docs))
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
@@ -163,9 +178,13 @@ class CrfNer(TrainablePipe):
         words = [read_words(doc, newline_ends_sentence=self.newline_ends_sentence) for doc in docs]
         windows = [cut_windows(each, plan) for each in words]
         flat = [window for each in windows for window in each]
-        if self.encoder is None and flat:
+        if flat and (self.encoder is None or self._is_encoded(docs)):
             scores = to_numpy(self.model.predict(list(docs)))[word_rows(docs, words)]
             scored = iter(slice_scores(flat, scores))
+            if self.encoder is not None:
+                # A Doc's tensor lacks the vectors of right contexts, which a stream would see.
+                again = self.score_windows([each for each in flat if not each.ends_sentence])
+                scored = (each if each.ends_sentence else next(again) for each in scored)
         else:
             scored = self.score_windows(flat)
         pairs = zip(words, windows, strict=True)
@@ -175,7 +194,7 @@ class CrfNer(TrainablePipe):
         """Scores on the CPU, in order. Needs our own encoder, unless there are no windows."""
         self._require_weights()
         encoder, head = self.encoder, self.model.layers[1]
-        for batch in batch_in_order(windows, lambda window: len(window.texts), _TOKENS_AT_ONCE):
+        for batch in batch_windows(windows):
             assert encoder is not None
             # The decoder looks through the right context, so that is scored as core too.
             widened = [
@@ -190,6 +209,15 @@ class CrfNer(TrainablePipe):
     def decode(self, decoders: Sequence[Decoder]) -> list[list[Found]]:
         moves, temperature = self.head.decoding_moves(), self.cfg["temperature"]
         return decode(decoders, moves, temperature=temperature, threshold=self.threshold)
+
+    def _is_encoded(self, docs: Sequence[Doc]) -> bool:
+        """Whether a shared encoder has left on the Docs the vectors of the windows that we cut."""
+        return (
+            window_encoder(self.model.layers[0]) is None
+            and self.lookahead is None
+            and not self.newline_ends_sentence
+            and all(np.shape(doc.tensor) == (len(doc), self.head.width) for doc in docs if len(doc))
+        )
 
     def _presets(self, doc: Doc) -> Presets:
         return Presets() if self.overwrite else Presets.of(doc)
@@ -230,10 +258,7 @@ class CrfNer(TrainablePipe):
         docs = (example.predicted for example in get_examples())
         self.model.initialize(X=list(islice(filter(len, docs), _SAMPLE_SIZE)))
         if nlp is not None:
-            # `spacy package` would leave out our extras, and forbid our later releases.
-            needed = [f"spacy-crf-ner>={version('spacy-crf-ner')}"]
-            needed += network_of(self.encoder).requirements if self.encoder else ()
-            nlp.meta["requirements"] = sorted({*nlp.meta.get("requirements", ()), *needed})
+            declare_requirements(nlp)
 
     def update(
         self,

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy
 from spacy.language import Language
+from spacy.tokens import Doc
 from thinc.api import Model
 
 _SPACY_MAX_LENGTH = 1_000_000
@@ -51,4 +53,12 @@ def make_crf_ner(
         newline_ends_sentence=newline_ends_sentence,
         overwrite=overwrite,
         scorer=scorer,
+        nlp=nlp,
     )
+
+
+@Language.component("clear_tensor", assigns=["doc.tensor"])
+def clear_tensor(doc: Doc) -> Doc:
+    """Drop a shared encoder's vectors. spaCy's `doc_cleaner` leaves None, which breaks `vector`."""
+    doc.tensor = numpy.zeros(0, numpy.float32)
+    return doc

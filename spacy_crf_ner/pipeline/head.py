@@ -11,7 +11,7 @@ from thinc.types import Floats2d
 from torch import Tensor, nn
 
 from spacy_crf_ner.encoders.torch_layer import Network, network_of, torch_layer
-from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.encoders.windowed import encode_docs
 from spacy_crf_ner.tags import count_tags, legal_moves
 
 
@@ -106,18 +106,6 @@ def _initialize(model: Model[Any, Any], X: list[Doc] | None = None, Y: Any = Non
 
 def _forward(model: Model[Any, Any], docs: list[Doc], is_train: bool) -> tuple[Floats2d, Callable]:
     tok2vec, head = model.layers
-    ops = model.ops
-    per_doc, backprop_tok2vec = tok2vec(docs, is_train)
-    vectors = ops.xp.concatenate([each for each in per_doc if len(each)])
-    if not is_train and not vectors.any():
-        raise InputError(
-            "The CRF's encoder returned only zeros. If it is a listener, enable the tok2vec or "
-            "transformer component that it listens to, and place that component before it."
-        )
+    vectors, backprop_tok2vec = encode_docs(tok2vec, docs, is_train)
     scores, backprop_head = head(vectors, is_train)
-
-    def backprop(gradient: Floats2d) -> list[Doc]:
-        lengths = ops.asarray1i([len(doc) for doc in docs])
-        return backprop_tok2vec(ops.unflatten(backprop_head(gradient), lengths))
-
-    return scores, backprop
+    return scores, lambda gradient: backprop_tok2vec(backprop_head(gradient))

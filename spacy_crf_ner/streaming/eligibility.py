@@ -47,8 +47,7 @@ def streamed_component(nlp: Language) -> CrfNer:
     if component.encoder is None:
         raise _refusal(
             f"the tok2vec of {component.name!r} reads whole Docs",
-            "Give it a spacy_crf_ner.BiLstm.v1 or spacy_crf_ner.Transformer.v1 encoder of its own; "
-            "`nlp.replace_listeners` copies in a shared one",
+            "Give it a spacy_crf_ner.BiLstm.v1 or spacy_crf_ner.Transformer.v1 encoder",
         )
     return component
 

@@ -1,15 +1,26 @@
-"""Fitting the temperature that makes confidences true to the dev set."""
+"""Making the probabilities of entities and classes true to the dev set."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import islice
+from typing import Any
 
 import numpy as np
+import torch
 from spacy.language import Language
 from spacy.training import Example
 from spacy.util import resolve_dot_names
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
 
+from spacy_crf_ner.pipeline.classifier import (
+    USUAL_MIX,
+    classifiers,
+    gold_classes,
+    head_of,
+    score_halves,
+)
 from spacy_crf_ner.pipeline.component import CrfNer
 from spacy_crf_ner.pipeline.decoder import Decoder, decode
 from spacy_crf_ner.pipeline.gold import Annotation
@@ -17,6 +28,7 @@ from spacy_crf_ner.pipeline.loading import crf_components
 
 _MOST_EXAMPLES = 2000
 _FEWEST_ENTITIES = 20
+_PRIOR_STRENGTH = 2.0
 _FIRST_GUESS, _HALVINGS = 2.0, 5  # Searches from about 0.5 to 8, to within 5%.
 
 
@@ -57,18 +69,47 @@ def fit_temperature(component: CrfNer, examples: Sequence[Example]) -> float:
     return best
 
 
+def fit_mix(classifier: Any, examples: Sequence[Example]) -> Tensor:
+    """The weights of a classifier's two halves that make the gold classes most probable.
+
+    A prior holds them near the usual ones while the dev set is small, or all of it is right.
+    """
+    model = classifier.model
+    halves = torch.cat(list(score_halves(model, [example.predicted for example in examples])))
+    truths, known = gold_classes(classifier, examples)
+    halves, usual = halves.cpu(), torch.tensor(USUAL_MIX, device="cpu")
+    shifts = torch.zeros_like(usual, requires_grad=True)
+    optimizer = torch.optim.LBFGS([shifts], line_search_fn="strong_wolfe")
+
+    def cost() -> Tensor:
+        logits = halves @ (usual * shifts.exp())
+        if model.attrs["multi_label"]:
+            surprise = binary_cross_entropy_with_logits(logits, truths, known, reduction="sum")
+        else:
+            surprise = -(truths * logits.log_softmax(1)).sum()
+        total = surprise + _PRIOR_STRENGTH * shifts.square().sum()
+        [shifts.grad] = torch.autograd.grad(total, [shifts])
+        return total.detach()
+
+    optimizer.step(cost)
+    return usual * shifts.detach().exp()
+
+
 def calibrate(nlp: Language, examples: Iterable[Example]) -> None:
-    """Set the temperature of each `crf_ner` that is being trained."""
+    """Calibrate each `crf_ner` and classifier that is being trained."""
     examples = list(islice(examples, _MOST_EXAMPLES))
     frozen = nlp.config["training"]["frozen_components"]
-    for component in crf_components(nlp):
+    for component in [*crf_components(nlp), *classifiers(nlp).values()]:
         if component.name in frozen:
             continue
-        if component.encoder is None:  # A listener needs the components before it to have run.
-            with nlp.select_pipes(disable=nlp.pipe_names[nlp.pipe_names.index(component.name) :]):
-                docs = nlp.pipe(example.predicted.text for example in examples)
-                examples = [Example(d, e.reference) for d, e in zip(docs, examples, strict=True)]
-        component.cfg["temperature"] = fit_temperature(component, examples)
+        # A listener needs the encoder before it to have run.
+        for _, upstream in nlp.pipeline:
+            if component.name in getattr(upstream, "listening_components", ()):
+                list(upstream.pipe(each.predicted for each in examples))  # type: ignore[attr-defined]
+        if isinstance(component, CrfNer):
+            component.cfg["temperature"] = fit_temperature(component, examples)
+        else:
+            head_of(component.model).mix.copy_(fit_mix(component, examples))
 
 
 def make_calibration_callback() -> Callable[[Language], Language]:

@@ -11,6 +11,7 @@ from thinc.api import Config
 
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.tokenizers import tokenizer_name
+from spacy_crf_ner.training.preparation import PreparedData
 
 Number = TypeVar("Number", int, float)
 
@@ -91,7 +92,7 @@ def _check_component(config: Config, setting: str) -> None:
         )
 
 
-def schedule(template: str, tokens: int, overrides: dict[str, Any]) -> dict[str, Any]:
+def schedule(template: str, data: PreparedData, overrides: dict[str, Any]) -> dict[str, Any]:
     """Settings that fit batch size, steps, warm-up and evaluations to the corpus's size.
 
     Those that `overrides` gives are kept, and the rest follow from them.
@@ -105,12 +106,15 @@ def schedule(template: str, tokens: int, overrides: dict[str, Any]) -> dict[str,
             raise InputError(f"--training.{name} must be at least 1. Leave it out for the default.")
         return value if value > 0 else default
 
+    tokens = data.tokens
     if template == BILSTM:
         size = _between(200, 1000 * (tokens / 1e6) ** 0.25, 1000)
         epochs = _between(8, 12 * (1e6 / tokens) ** 0.25, 60)
         evaluations, warmup = 10, 0.03
     else:
-        size, epochs = _between(128, tokens / 50, 400), _between(1, 700 / tokens**0.5, 20)
+        # A class is one label for a whole text, so it takes more steps to learn.
+        size = _between(128, tokens / 50, 280 if data.classes else 400)
+        epochs = _between(1, (1000 if data.classes else 700) / tokens**0.5, 20)
         evaluations, warmup = 3, 0.1
     size = given("batcher.size", round(size))
     steps = given("max_epochs", epochs) * tokens / (_BATCH_FILL * size)

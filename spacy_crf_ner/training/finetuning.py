@@ -1,16 +1,20 @@
-"""Starting from a pipeline: tuning its `crf_ner`, or putting one in place of its `ner`."""
+"""Starting from a pipeline: tuning its `crf_ner` and classifier, or adding those it lacks."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 
 from spacy.language import Language
 from thinc.api import Config
 
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.classifier import classifiers
 from spacy_crf_ner.pipeline.component import CrfNer
+from spacy_crf_ner.training.classifying import classifier_name
 from spacy_crf_ner.training.configuration import BILSTM, as_text
+from spacy_crf_ner.training.preparation import PreparedData
 
 _TUNING_RATE = 0.25  # Of a fresh run's learning rate, so that less is forgotten.
 
@@ -23,31 +27,60 @@ def tuned_component(source: Language) -> CrfNer | None:
     return components[0] if components else None
 
 
-def encoder_kind(component: CrfNer) -> str:
-    is_transformer = any("transformer" in node.name for node in component.model.walk())
+def tuned_components(source: Language, data: PreparedData) -> dict[str, Any]:
+    """The components that training continues, under the names that fresh ones would have."""
+    tuned: dict[str, Any] = {}
+    if data.labels and (component := tuned_component(source)):
+        tuned["crf_ner"] = component
+    for name, classifier in source.components if data.classes else ():
+        if (factory := source.get_pipe_meta(name).factory) in ("textcat", "textcat_multilabel"):
+            new = sorted(set(data.classes) - set(classifier.labels))  # type: ignore[attr-defined]
+            if new or (data.multilabel and factory == "textcat") or name not in classifiers(source):
+                raise InputError(
+                    f"--from cannot tune {name!r}: it takes only a classifier of ours, with the "
+                    f"classes that it has (new here: {', '.join(new[:5]) or 'none'}), and as many "
+                    "to a text. Train a new pipeline on the old and new corpora together."
+                )
+            tuned[classifier_name(data)] = classifier
+    return tuned
+
+
+def encoder_kind(source: Language, components: Iterable[Any]) -> str:
+    models = [each.model for own in components for each in (own, *_upstream(source, own).values())]
+    is_transformer = any("transformer" in node.name for model in models for node in model.walk())
     return "transformer" if is_transformer else BILSTM
 
 
-def build_on(config: Config, source: Language, source_name: str) -> None:
+def _upstream(source: Language, component: Any) -> dict[str, Any]:
+    """The shared encoder that a component listens to, if there is one."""
+    return {
+        name: each
+        for name, each in source.components
+        if component.name in getattr(each, "listening_components", ())
+    }
+
+
+def build_on(config: Config, source: Language, source_name: str, tuned: dict[str, Any]) -> None:
     """Make `config` keep the source's tokenizer and vocabulary, and freeze its other components."""
     name = as_text(source_name)
-    tuned = tuned_component(source)
     stock = [each for each in source.component_names if source.get_pipe_meta(each).factory == "ner"]
-    fresh = config["components"].pop("crf_ner")
+    fresh = {role: block for role, block in config["components"].items() if role not in tuned}
     names = list(source.component_names)
-    if tuned is None:
-        place = names.index(stock[0]) if stock else len(names)
-        names[place : place + 1] = ["crf_ner"]
-    own = "crf_ner" if tuned is None else tuned.name
-    config["components"].update({each: {"source": name} for each in names})
-    if tuned is None:
-        config["components"][own] = fresh
-    else:
+    for role in fresh:
+        place = names.index(stock[0]) if stock and role == "crf_ner" else len(names)
+        names[place : place + 1] = [role]
+    config["components"] = {each: {"source": name} for each in names} | fresh
+    trained = {*fresh, *(component.name for component in tuned.values())}
+    for component in tuned.values():
+        for upstream, encoder in _upstream(source, component).items():
+            if trained.issuperset(encoder.listening_components):
+                trained.add(upstream)
+            else:  # The frozen listeners need the encoder as it is.
+                config["components"][component.name]["replace_listeners"] = ["model.tok2vec"]
+    if tuned:
         config["training"]["optimizer"]["learn_rate"]["initial_rate"] *= _TUNING_RATE
-        if any(node.name.endswith("listener") for node in tuned.model.walk()):
-            config["components"][own]["replace_listeners"] = ["model.tok2vec"]
 
-    frozen = [each for each in names if each != own]
+    frozen = [each for each in names if each not in trained]
     config["nlp"].update(
         lang=source.lang,
         tokenizer=source.config["nlp"]["tokenizer"],
@@ -57,7 +90,9 @@ def build_on(config: Config, source: Language, source_name: str) -> None:
     unused = (
         key for each in frozen for key in source.get_pipe_meta(each).default_score_weights or ()
     )
-    weights = {key: None for key in unused if not key.startswith("ents_")}
+    scores_entities = "crf_ner" in {*fresh, *tuned}
+    weights = {key: None for key in unused if not (scores_entities and key.startswith("ents_"))}
+    weights |= config["training"].get("score_weights", {})
     config["training"].update(frozen_components=frozen, score_weights=weights)
     config["initialize"] = {
         "before_init": {

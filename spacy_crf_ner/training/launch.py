@@ -20,11 +20,12 @@ from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.loading import load_pipeline, select_device
+from spacy_crf_ner.pipeline.requirements import declare_requirements
 from spacy_crf_ner.pipeline.tokenizers import blank_pipeline
-from spacy_crf_ner.training import configuration, finetuning
+from spacy_crf_ner.training import classifying, configuration, finetuning
 from spacy_crf_ner.training.configuration import BILSTM, apply_overrides, as_text
 from spacy_crf_ner.training.history import Evaluation
-from spacy_crf_ner.training.preparation import choose_dev_set, write_data
+from spacy_crf_ner.training.preparation import PreparedData, choose_dev_set, write_data
 from spacy_crf_ner.training.run import Run
 from spacy_crf_ner.training.run_folder import RunFolder
 
@@ -42,6 +43,7 @@ class Request:
     encoder: str | None = None
     vectors: str | None = None
     source: str | None = None
+    balance: bool = False
     resume: bool = False
     gpu_id: int = -1
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -71,8 +73,8 @@ def _start(request: Request, folder: RunFolder, say: Say) -> Language:
     if not request.corpus:
         raise InputError(f"Name a corpus to train on. {folder.path} holds no run to resume.")
     source = load_pipeline(request.source) if request.source else None
-    config, template = _choose_config(request, source)
-    nlp = source or blank_pipeline(config["nlp"]["lang"])
+    lang = _language(request, source)
+    nlp = source or blank_pipeline(lang)
     streamed = request.overrides.get("training.max_epochs") == -1
     as_text(folder.path)
 
@@ -90,22 +92,18 @@ def _start(request: Request, folder: RunFolder, say: Say) -> Language:
         if source is not None and finetuning.tuned_component(source) and not streamed:
             train, dev = finetuning.fill_in_labels(list(train), dev, source, say)
         prepared = write_data(train, dev, nlp, data, say)
-        if source is not None and (lost := finetuning.lost_labels(source, prepared.labels)):
-            say(f"Labels of the replaced ner that are lost: {', '.join(lost)}")
-        if streamed and "model" in config["components"].get("crf_ner", {}):
-            srsly.write_json(data / "labels.json", prepared.labels)
-            labels = {"@readers": "spacy.read_labels.v1", "path": "${paths.labels}"}
-            config.setdefault("initialize", {})["components"] = {"crf_ner": {"labels": labels}}
-        apply_overrides(
-            config, configuration.schedule(template, prepared.tokens, request.overrides)
-        )
+        config, template = _choose_config(request, source, prepared, say)
+        if streamed:
+            _list_labels(config, prepared, data)
+        elif prepared.classes and given is None and source is None:
+            config["paths"]["held_out"] = "${paths.dev}"
+        apply_overrides(config, configuration.schedule(template, prepared, request.overrides))
         apply_overrides(config, request.overrides)
         _point_at(config, data)
+        if source is None:
+            classifying.fit_listeners(config)
         nlp = init_nlp(config, use_gpu=request.gpu_id)
-        if source is not None:
-            nlp.meta["requirements"] = sorted(
-                {*source.meta.get("requirements", ()), *nlp.meta.get("requirements", ())}
-            )
+        declare_requirements(nlp, source.meta.get("requirements", ()) if source else ())
         _point_at(config, folder.data)
         _point_at(nlp.config, folder.data)
         # Sourced components stay references in the saved config, so that it starts where we do.
@@ -121,20 +119,51 @@ def _start(request: Request, folder: RunFolder, say: Say) -> Language:
     return nlp
 
 
-def _choose_config(request: Request, source: Language | None) -> tuple[Config, str]:
-    tuned = source and finetuning.tuned_component(source)
+def _language(request: Request, source: Language | None) -> str:
     lang = source.lang if source else request.lang
     if not lang:
         raise InputError("Name the corpus's language with --lang, such as en, zh or ko.")
     if request.lang and blank_pipeline(request.lang).lang != lang and source:
         raise InputError(f"--lang is {request.lang}, but {request.source} is a {lang} pipeline.")
+    return lang
+
+
+def _choose_config(
+    request: Request, source: Language | None, data: PreparedData, say: Say
+) -> tuple[Config, str]:
+    """A config that trains what the corpus has labels for, and the name of its template."""
+    if request.balance and not data.classes:
+        raise InputError("--balance is for classes, and the training corpus has none.")
+    tuned = finetuning.tuned_components(source, data) if source else {}
     if tuned and (request.encoder or request.vectors):
         raise InputError(f"{request.source} has its encoder. Leave out --encoder and --vectors.")
-    encoder = finetuning.encoder_kind(tuned) if tuned else request.encoder or BILSTM
-    config = configuration.fresh_config(lang, encoder, request.vectors)
+    kept = finetuning.encoder_kind(source, tuned.values()) if source and tuned else None
+    if kept not in (None, BILSTM) and len(tuned) < bool(data.labels) + bool(data.classes):
+        raise InputError(
+            f"{request.source} can be tuned for entities or for classes, and the corpus has both. "
+            "Train a new pipeline with --encoder, or drop one kind of label."
+        )
+    encoder = kept or request.encoder or BILSTM
+    config = configuration.fresh_config(_language(request, source), encoder, request.vectors)
+    if data.classes:
+        classifying.add_classifier(config, data, balance=request.balance, share=source is None)
     if source is not None and request.source:
-        finetuning.build_on(config, source, request.source)
+        finetuning.build_on(config, source, request.source, tuned)
+        if data.labels and (lost := finetuning.lost_labels(source, data.labels)):
+            say(f"Labels of the replaced ner that are lost: {', '.join(lost)}")
     return config, configuration.template_name(encoder)
+
+
+def _list_labels(config: Config, data: PreparedData, folder: Path) -> None:
+    """spaCy looks for labels only in the first examples of a streamed corpus."""
+    for name, component in config["components"].items():
+        if component.get("factory") in ("crf_ner", "textcat", "textcat_multilabel"):
+            key = "labels" if name == "crf_ner" else "classes"
+            srsly.write_json(folder / f"{key}.json", getattr(data, key))
+            config["paths"][key] = ""
+            labels = {"@readers": "spacy.read_labels.v1", "path": f"${{paths.{key}}}"}
+            blocks = config.setdefault("initialize", {}).setdefault("components", {})
+            blocks[name] = {"labels": labels}
 
 
 def _reopen(folder: RunFolder, gpu_id: int) -> Language:
@@ -149,8 +178,8 @@ def _reopen(folder: RunFolder, gpu_id: int) -> Language:
 
 def _point_at(config: Config, data: Path) -> None:
     config["paths"].update(train=as_text(data / "train"), dev=as_text(data / "dev"))
-    if "labels" in config.get("initialize", {}).get("components", {}).get("crf_ner", {}):
-        config["paths"]["labels"] = as_text(data / "labels.json")
+    for key in config["paths"].keys() & {"labels", "classes"}:
+        config["paths"][key] = as_text(data / f"{key}.json")
 
 
 @contextmanager

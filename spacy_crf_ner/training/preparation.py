@@ -1,7 +1,6 @@
 """From the corpora that a user names to the `.spacy` files that a run trains on."""
 
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -20,12 +19,18 @@ _HELD_OUT = 10  # One text in this many.
 _MOST_HELD_OUT = 5000  # Of a streamed corpus, whose dev set must still fit in memory.
 _LONG_TEXT = 1000  # Characters.
 _PASSAGE, _LONGEST_PASSAGE = 64, 512  # Words.
+_CHECK_READING = (
+    "Check that its labels are read from the right column (--columns) and kept (--labels); "
+    "`spacy crf convert` shows what is found."
+)
 
 
 @dataclass(frozen=True)
 class PreparedData:
     tokens: int
-    labels: list[str]
+    labels: list[str]  # Of entities.
+    classes: list[str]
+    multilabel: bool
 
 
 def choose_dev_set(
@@ -40,7 +45,7 @@ def choose_dev_set(
     if streamed:
         return _hold_out_by_hash(train, held_out) if dev is None else train, held_out
     train = list(train)
-    _require_entities(any(record.spans for record in train), "training corpus")
+    _require_labels(any(record.spans or record.classes for record in train))
     if dev is None:
         shares = {"train": 1 - 1 / _HELD_OUT, "dev": 1 / _HELD_OUT}
         train, held_out = split_records(train, shares).values()
@@ -59,20 +64,33 @@ def write_data(
 ) -> PreparedData:
     """Write `folder/train` and `folder/dev`, in constant memory."""
     summary = Summary()
-    labels: Counter[str] = Counter()
+    labels: set[str] = set()
+    classes: set[str] = set()
+    multilabel = False
 
     def passages() -> Iterator[Record]:
-        for record in train:
+        nonlocal multilabel
+        for record in map(_with_hard_classes, train):
             labels.update(span.label for span in record.spans)
-            yield from cut_into_passages(record, nlp)
+            classes.update(record.categories)
+            multilabel |= bool(record.categories) and len(record.classes) != 1
+            # A passage need not have the class of its text.
+            yield from [record] if record.categories else cut_into_passages(record, nlp)
 
     write_docs(passages(), nlp, folder / "train", summary)
-    _require_entities(bool(labels), "training corpus")
-    _require_entities(any(record.spans for record in dev), "dev corpus")
-    write_docs(dev, nlp, folder / "dev")
+    _require_labels(bool(labels or classes))
+    if len(classes) == 1 and not multilabel:
+        if not labels:
+            raise InputError(f"Every text has the class {classes.pop()!r}. A classifier needs two.")
+        say(f"Every text has the class {classes.pop()!r}, so only entities are trained.")
+    if labels and not any(record.spans for record in dev):
+        raise InputError(f"The dev corpus holds no entities. {_CHECK_READING}")
+    if classes and classes.isdisjoint(name for record in dev for name in record.classes):
+        raise InputError(f"The dev corpus has none of the classes to be trained. {_CHECK_READING}")
+    write_docs(map(_with_hard_classes, dev), nlp, folder / "dev")
     for kind, tally in summary.notices.items():
         say(f"Note: {kind}: {tally.count:,} (first at {', '.join(map(str, tally.places))})")
-    return PreparedData(summary.tokens, sorted(labels))
+    return PreparedData(summary.tokens, sorted(labels), sorted(classes), multilabel)
 
 
 def cut_into_passages(record: Record, nlp: Language) -> Iterator[Record]:
@@ -116,9 +134,12 @@ def _hold_out_by_hash(records: Iterable[Record], held_out: list[Record]) -> Iter
             yield record
 
 
-def _require_entities(has_entities: bool, corpus: str) -> None:
-    if not has_entities:
-        raise InputError(
-            f"The {corpus} holds no entities. Check that its tags are read from the right column "
-            "(--columns) and kept (--labels); `spacy crf convert` shows what is found."
-        )
+def _with_hard_classes(record: Record) -> Record:
+    """spaCy's `textcat` takes no score but 0 and 1."""
+    has = set(record.classes)
+    return replace(record, categories={name: float(name in has) for name in record.categories})
+
+
+def _require_labels(has_labels: bool) -> None:
+    if not has_labels:
+        raise InputError(f"The training corpus holds no entities and no classes. {_CHECK_READING}")

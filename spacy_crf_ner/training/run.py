@@ -15,7 +15,9 @@ from spacy.schemas import ConfigSchemaTraining
 from spacy.training import loop
 from spacy.util import fix_random_seed, registry, resolve_dot_names
 
+from spacy_crf_ner.pipeline.loading import load_pipeline
 from spacy_crf_ner.training.history import HISTORY_KEY, STEPS_KEY, Evaluation
+from spacy_crf_ner.training.refitting import refit_ngrams
 from spacy_crf_ner.training.run_folder import RunFolder
 
 _SECONDS_BETWEEN_CHECKPOINTS = 300
@@ -51,7 +53,7 @@ class Run:
         )
         self._optimizer = settings["optimizer"]
         names = [settings["train_corpus"], settings["dev_corpus"]]
-        train, dev = resolve_dot_names(config, names)
+        train, dev = self._corpora = resolve_dot_names(config, names)
         self._evaluate = loop.create_evaluation_callback(nlp, dev, settings["score_weights"])
         self._progress = _Progress()
         if folder.checkpoint.exists():
@@ -100,6 +102,10 @@ class Run:
                 log_step(self._assess(info))
         finally:
             finalize_logger()
+        if self._nlp.config["paths"].get("held_out"):
+            best = load_pipeline(self._folder.best_so_far)
+            refit_ngrams(best, [example for read in self._corpora for example in read(best)])
+            self._folder.save_best(best)
         self._folder.finish({HISTORY_KEY: progress.history})
         return progress.best
 

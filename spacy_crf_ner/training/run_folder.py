@@ -17,7 +17,7 @@ from spacy_crf_ner.atomic import remove_drafts, replacing
 from spacy_crf_ner.errors import InputError
 
 _SIGNATURE = "# Written by `spacy crf train`.\n"
-_DATA_FILES = ("shard-*.spacy", "labels.json", ".DS_Store")
+_DATA_FILES = ("shard-*.spacy", "labels.json", "classes.json", ".DS_Store")
 _MOMENTS = ("mom1", "mom2", "averages")
 
 
