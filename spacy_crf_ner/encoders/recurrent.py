@@ -1,6 +1,7 @@
 """A bidirectional LSTM over the words of windows, packed end to end."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ class WindowBiLstm(nn.Module):
 
     def __init__(self, *, input_width: int, width: int, depth: int) -> None:
         super().__init__()
+        self._width = width
         self.layers = nn.ModuleList(
             nn.ModuleList(nn.LSTM(2 * width if layer else input_width, width) for _ in range(2))
             for layer in range(depth)
@@ -24,14 +26,36 @@ class WindowBiLstm(nn.Module):
 
     def forward(self, rows: Tensor, windows: Sequence[Window], dropout: float) -> Tensor:
         """`[words, input_width]` to `[core words, 2 * width]`, with dropout between layers."""
-        run = _run_kernel if rows.is_cpu and not torch.is_grad_enabled() else _run_padded
         for index, layer in enumerate(self.layers):
             if index:
                 rows = drop(rows, dropout)
             passes = _passes(windows, cores_only=index == len(self.layers) - 1)
-            pairs = zip(cast(Any, layer), passes, strict=True)
-            rows = torch.cat([run(lstm, rows, each) for lstm, each in pairs], dim=1)
+            if rows.is_cpu and not torch.is_grad_enabled():
+                rows = self._run_kernel(index, rows, passes)
+            else:
+                pairs = zip(cast(Any, layer), passes, strict=True)
+                rows = torch.cat([_run_padded(lstm, rows, each) for lstm, each in pairs], dim=1)
         return rows
+
+    @cached_property
+    def prepared(self) -> list[list[np.ndarray]]:
+        """The weights of each layer and direction, as the kernel reads them."""
+        from spacy_crf_ner.encoders.lstm_kernel import lay_out
+
+        def arrange(lstm: nn.LSTM) -> np.ndarray:
+            of_inputs, of_state, *biases = (each.numpy(force=True) for each in lstm.parameters())
+            return lay_out(of_inputs, of_state, np.add(*biases))
+
+        return [list(map(arrange, cast(Any, layer))) for layer in self.layers]
+
+    def _run_kernel(self, layer: int, rows: Tensor, passes: np.ndarray) -> Tensor:
+        from spacy_crf_ner.encoders.lstm_kernel import run_lstm
+
+        inputs = np.ascontiguousarray(rows.numpy(), np.float32)
+        states = np.empty(((passes[0, :, 2] - passes[0, :, 3]).sum(), 2 * self._width), np.float32)
+        for side, weights in enumerate(self.prepared[layer]):
+            run_lstm(inputs, passes[side], weights, states, side)
+        return torch.from_numpy(states)
 
 
 def drop(values: Tensor, rate: float) -> Tensor:
@@ -54,14 +78,6 @@ def _passes(windows: Sequence[Window], *, cores_only: bool) -> np.ndarray:
         row, kept = row + length, kept + end - start
         backward.append((row - 1, -1, length - start, length - end, kept - 1))
     return np.array([forward, backward], dtype=np.int64)
-
-
-def _run_kernel(lstm: Any, rows: Tensor, passes: np.ndarray) -> Tensor:
-    from spacy_crf_ner.encoders.lstm_kernel import run_lstm
-
-    inputs = nn.functional.linear(rows, lstm.weight_ih_l0, lstm.bias_ih_l0).numpy()
-    weights, bias = lstm.weight_hh_l0.detach().numpy(), lstm.bias_hh_l0.detach().numpy()
-    return torch.from_numpy(run_lstm(inputs, passes, weights, bias))
 
 
 def _run_padded(lstm: nn.LSTM, rows: Tensor, passes: np.ndarray) -> Tensor:
