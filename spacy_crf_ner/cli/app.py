@@ -11,6 +11,7 @@ import typer
 from spacy.cli import app as spacy_app
 
 from spacy_crf_ner.cli.convert import convert
+from spacy_crf_ner.cli.distill import distill
 from spacy_crf_ner.cli.evaluate import evaluate
 from spacy_crf_ner.cli.importing import import_
 from spacy_crf_ner.cli.quantize import quantize
@@ -51,4 +52,5 @@ app.command()(_without_traceback(tag))
 app.command()(_without_traceback(redact))
 app.command("import")(_without_traceback(import_))
 app.command()(_without_traceback(quantize))
+app.command(context_settings={"ignore_unknown_options": True})(_without_traceback(distill))
 spacy_app.add_typer(app)

@@ -1,7 +1,8 @@
 """`spacy crf train`."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,10 +10,14 @@ from spacy_crf_ner.cli.corpus_options import with_corpus_options
 from spacy_crf_ner.cli.running import GpuId
 from spacy_crf_ner.corpora.options import ReadOptions
 
+Output = Annotated[Path, typer.Option("--output", "-o", help="Folder for model-best.")]
+Dev = Annotated[list[Path] | None, typer.Option(help="Dev corpus. By default a tenth is held out.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Continue an interrupted run in --output.")]
+
 
 @with_corpus_options
 def train(
-    output: Annotated[Path, typer.Option("--output", "-o", help="Folder for model-best.")],
+    output: Output,
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
@@ -23,9 +28,7 @@ def train(
     lang: Annotated[
         str | None, typer.Option("--lang", "-l", help="Language code, such as en, zh or ko.")
     ] = None,
-    dev: Annotated[
-        list[Path] | None, typer.Option(help="Dev corpus. By default a tenth is held out.")
-    ] = None,
+    dev: Dev = None,
     encoder: Annotated[
         str | None,
         typer.Option(help="bilstm (the default), or a transformer's Hub name or folder."),
@@ -40,9 +43,7 @@ def train(
     balance: Annotated[
         bool, typer.Option("--balance", help="Let rare classes count as much as common ones.")
     ] = False,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Continue an interrupted run in --output.")
-    ] = False,
+    resume: Resume = False,
     gpu_id: GpuId = -1,
     *,
     options: ReadOptions,
@@ -50,7 +51,7 @@ def train(
     """Train on labelled corpora: entities, classes, or both on one encoder."""
     from spacy_crf_ner.training import launch
 
-    corpus, settings = _separate(arguments or [])
+    corpus, settings = separate(arguments or [], "train")
     request = launch.Request(
         corpus=corpus,
         output=output,
@@ -65,11 +66,15 @@ def train(
         options=options,
         overrides=settings,
     )
-    if best := launch.train(request, typer.echo):
+    report(output, launch.train(request, typer.echo))
+
+
+def report(output: Path, best: Mapping[str, Any] | None) -> None:
+    if best:
         typer.echo(f"Saved {output / 'model-best'}, with a dev score of {100 * best['score']:.2f}.")
 
 
-def _separate(arguments: list[str]) -> tuple[list[Path], dict[str, object]]:
+def separate(arguments: list[str], command: str) -> tuple[list[Path], dict[str, object]]:
     """Typer leaves paths and unknown options mixed. Each setting takes one value."""
     from spacy.cli._util import parse_config_overrides
 
@@ -81,7 +86,7 @@ def _separate(arguments: list[str]) -> tuple[list[Path], dict[str, object]]:
         if not argument.startswith("--"):
             paths.append(Path(argument))
         elif "." not in argument.partition("=")[0]:
-            raise InputError(f"Unknown option {argument}. See `spacy crf train --help`.")
+            raise InputError(f"Unknown option {argument}. See `spacy crf {command} --help`.")
         else:
             settings += [argument] if "=" in argument else [argument, next(remaining, "true")]
     return paths, parse_config_overrides(settings)

@@ -13,6 +13,7 @@ from spacy_crf_ner.corpora.docbin import from_doc
 from spacy_crf_ner.corpora.docs import to_doc
 from spacy_crf_ner.corpora.joining import UNSPACED_LANGUAGES
 from spacy_crf_ner.corpora.record import Place, Record, Span
+from spacy_crf_ner.pipeline import marginals
 
 # Each pattern matches the one space to remove.
 _BEFORE_CLOSER = r"(?<=\S) (?=(?:[.,;:!?%…]+|[)\]}”]|['’](?i:s|m|d|re|ve|ll)|(?i:n['’]t))(?:\s|$))"
@@ -35,7 +36,7 @@ def make_punctuation_augmenter(
         reference = example.reference
         if nlp.lang in UNSPACED_LANGUAGES or generator.random() >= level:
             yield example
-        elif _loose_spaces(reference.text):
+        elif marginals.KEY not in reference.user_data and _loose_spaces(reference.text):
             record = attach_punctuation(from_doc(reference, Place("<example>", 0)))
             yield Example(nlp.make_doc(record.text), to_doc(record, nlp))
         else:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 import numpy
+import srsly
 from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
 from spacy.language import Language
 from spacy.strings import StringStore
@@ -18,6 +19,7 @@ from spacy_crf_ner.atomic import replacing
 from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline import marginals
 from spacy_crf_ner.pipeline.tokenizers import PiecewiseTokenizer
 
 SHARD_TOKENS = 250_000
@@ -151,6 +153,9 @@ def _shards(records: Iterator[Record], nlp: Language, summary: Summary) -> Itera
             shard.flags.append({"has_unknown_spaces": False})
             shard.cats.append(dict(record.categories))
             shard.span_groups.append(b"")
+            shard.store_user_data |= record.marginals is not None
+            data = record.marginals and srsly.msgpack_dumps({marginals.KEY: record.marginals})
+            shard.user_data.append(data)
             size += len(words)
             if size >= SHARD_TOKENS:
                 break

@@ -121,7 +121,7 @@ def _records(source: Source) -> Iterator[Record]:
             f"the spans under {excerpt(unread[1])} would be lost. Read them with --columns "
             "spans=KEY, or only the classes with --columns label=KEY.",
         )
-    if unlabelled and not labelled:
+    if unlabelled and not labelled and not source.options.text_only:
         raise source.error(
             unlabelled[0],
             f"no labels among the keys {excerpt(list(unlabelled[1]))}. "

@@ -30,6 +30,7 @@ class ReadOptions:
     class_names: Sequence[str] = ()
     partial: bool = False
     strict: bool = False
+    text_only: bool = False  # No labels are needed, so plain text will do.
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):

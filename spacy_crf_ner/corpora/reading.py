@@ -6,7 +6,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
-from spacy_crf_ner.corpora import columns, docbin, json_records, labelled, marks, slash, slots
+from spacy_crf_ner.corpora import (
+    columns,
+    docbin,
+    json_records,
+    labelled,
+    marks,
+    plain,
+    slash,
+    slots,
+)
 from spacy_crf_ner.corpora.classes import CLASS_FILES
 from spacy_crf_ner.corpora.cleaning import clean
 from spacy_crf_ner.corpora.options import FORMATS, ReadOptions
@@ -53,7 +62,7 @@ def read_corpus(
         summary.found("format", name)
         if name != "spacy":
             summary.found("encoding", source.encoding)
-        for raw in READERS[name].read(source):
+        for raw in READERS.get(name, plain).read(source):
             if options.labels is not None:
                 seen_labels.update(raw.categories, (span.label for span in raw.spans))
             if record := clean(raw, source):
@@ -122,6 +131,8 @@ def _recognise(source: Source) -> str:
             return name
     if not any(line.strip() for line in source.sample):
         raise source.error(1, "this file is empty.")
+    if source.options.text_only:
+        return "plain"
     raise source.error(
         1,
         f"this is none of the known formats ({', '.join(FORMATS)}). If it is one, say which with "

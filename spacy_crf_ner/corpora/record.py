@@ -31,6 +31,7 @@ class Record:
     `categories` maps classes to scores as `Doc.cats` does: 1.0 for a class the text has.
     `unknown` holds sorted `(start, end)` ranges in which text outside every span is unlabelled
     rather than `O`. A record with only categories is unknown from end to end.
+    `marginals` are a teacher's, as in `pipeline.marginals`.
     """
 
     text: str
@@ -38,6 +39,7 @@ class Record:
     categories: Mapping[str, float] = field(default_factory=dict)
     unknown: tuple[tuple[int, int], ...] = ()
     place: Place = field(default=Place("<memory>", 0), compare=False)
+    marginals: tuple[tuple[str, ...], bytes] | None = None
 
     @property
     def classes(self) -> list[str]:

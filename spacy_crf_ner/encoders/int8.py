@@ -69,6 +69,9 @@ class Int8Network(PieceNetwork):
         self.lstm_width, self.lstm_depth = description["lstm"]
         self.build_top(description, description["hidden"])
 
+    def piece_vectors(self) -> Tensor:
+        return self.rounded.pieces * self.rounded.piece_scales
+
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_sessions": {}}
 

@@ -24,6 +24,10 @@ class PieceNetwork(WindowNetwork):
         """The states of the pieces at `rows`, among all the sequences laid end to end."""
         raise NotImplementedError
 
+    def piece_vectors(self) -> Tensor:
+        """The input embeddings, by piece."""
+        raise NotImplementedError
+
     def describe(self) -> dict[str, Any] | None:
         if self.pieces is None:
             return None

@@ -96,6 +96,9 @@ class TransformerNetwork(PieceNetwork):
         transformer.get_input_embeddings().sparse = True  # They can be half of all the weights.
         self.build_top(description, transformer.config.hidden_size)
 
+    def piece_vectors(self) -> Tensor:
+        return self.transformer.get_input_embeddings().weight
+
     def lr_scale(self, parameter: str) -> float:
         return 1.0 if parameter.startswith("transformer.") else self._head_lr
 

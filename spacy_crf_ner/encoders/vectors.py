@@ -2,19 +2,24 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import spacy
 import torch
+from spacy.language import Language
 from thinc.api import to_numpy
 from torch import Tensor, nn
 
 from spacy_crf_ner.encoders.checkpoints import load_checkpoint
 from spacy_crf_ner.encoders.features import text_key, word_keys
+from spacy_crf_ner.encoders.piece_network import PieceNetwork
 from spacy_crf_ner.encoders.tables import KeyedRows
+from spacy_crf_ner.encoders.torch_layer import network_of
+from spacy_crf_ner.encoders.windowed import window_encoders
 from spacy_crf_ner.encoders.windows import Window
-from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.errors import InputError, import_extra
 
 _WIDEST = 300
 
@@ -36,7 +41,7 @@ class StaticVectors(nn.Module):
 
     @classmethod
     def from_source(cls, source: str, *, width: int) -> "StaticVectors":
-        """`source` is a spaCy pipeline, or a transformer whose input embeddings are taken."""
+        """`source` is a spaCy pipeline or a transformer. Of a transformer, its input embeddings."""
         is_pipeline = spacy.util.is_package(source) or Path(source, "config.cfg").is_file()
         rows, table = _read_pipeline(source) if is_pipeline else _read_transformer(source)
         table = _standardise(table)
@@ -49,15 +54,32 @@ class StaticVectors(nn.Module):
     def forward(self, windows: Sequence[Window]) -> Tensor:
         exact, lower = self.index.find(word_keys(windows, ("text", "lower"))).T
         places = torch.from_numpy(np.where(exact, exact, lower)).to(self.table.device)
-        return self.projection(self.table[self.table_rows[places]].float())
+        rows = self.table_rows.index_select(0, places)
+        if not torch.is_grad_enabled():
+            return self.prepared.index_select(0, rows)
+        return self.projection(self.table.index_select(0, rows).float())
+
+    @cached_property
+    def prepared(self) -> Tensor:
+        """The whole table, projected."""
+        return torch.cat([self.projection(part.float()) for part in self.table.split(2**14)])
+
+
+def piece_network(nlp: Language) -> PieceNetwork | None:
+    """The first of our transformers in the pipeline, float or int8."""
+    networks = map(network_of, window_encoders(nlp))
+    return next((each for each in networks if isinstance(each, PieceNetwork)), None)
 
 
 def _read_pipeline(name: str) -> tuple[dict[str, int], Tensor]:
     try:
         components = spacy.info(name, silent=True)["components"]  # type: ignore[index]
         vocab = spacy.load(name, exclude=components).vocab
+        network = None if vocab.vectors.n_keys else piece_network(spacy.load(name))
     except (OSError, ValueError, SystemExit) as error:
         raise InputError(f"Cannot load vectors from the pipeline {name!r}: {error}") from error
+    if network is not None and network.pieces is not None:
+        return _whole_words(network.pieces.serialized, network.piece_vectors())
     if not vocab.vectors.n_keys or vocab.vectors.mode != "default":
         raise InputError(
             f"The pipeline {name!r} has no table of word vectors. Use one that has, such as "
@@ -71,15 +93,22 @@ def _read_transformer(name: str) -> tuple[dict[str, int], Tensor]:
     if name.count("_") >= 2 and "/" not in name and not Path(name).exists():
         raise InputError(f"The pipeline {name!r} is not installed. Try: spacy download {name}")
     transformer, tokenizer = load_checkpoint(name)
-    ids = sorted(set(tokenizer.get_vocab().values()) - set(tokenizer.all_special_ids))
+    embeddings = transformer.get_input_embeddings().weight
+    return _whole_words(tokenizer.backend_tokenizer.to_str(), embeddings)
+
+
+def _whole_words(serialized: str, embeddings: Tensor) -> tuple[dict[str, int], Tensor]:
+    """The words that a tokenizer's pieces spell, each with the mean vector of its own pieces."""
+    tokenizer = import_extra("tokenizers", extra="transformers").Tokenizer.from_str(serialized)
+    tokenizer.no_padding()
+    special = {i for i, token in tokenizer.get_added_tokens_decoder().items() if token.special}
+    ids = sorted(set(tokenizer.get_vocab().values()) - special)
     texts = [tokenizer.decode([each]).strip().removeprefix("##") for each in ids]
     words = list(dict.fromkeys(unicodedata.normalize("NFKC", text) for text in texts if text))
     # Asking the tokenizer picks the piece that stands for the whole word, in any piece scheme.
-    pieces = tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
-    known = {
-        w: p for w, p in zip(words, pieces, strict=True) if p and tokenizer.unk_token_id not in p
-    }
-    embeddings = transformer.get_input_embeddings().weight.detach().cpu()
+    pieces = [tokenizer.encode(f" {word}", add_special_tokens=False).ids for word in words]
+    known = {w: p for w, p in zip(words, pieces, strict=True) if p and special.isdisjoint(p)}
+    embeddings = embeddings.detach().cpu()
     table = torch.stack([embeddings[each].mean(0) for each in known.values()])
     return {word: row for row, word in enumerate(known)}, table
 

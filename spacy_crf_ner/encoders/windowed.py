@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
+from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model, get_torch_default_device
 from thinc.types import Floats2d
@@ -44,6 +45,13 @@ def with_windows(name: str, network: WindowNetwork, *, joined: float, small: flo
 def window_encoder(tok2vec: Model[Any, Any]) -> WindowEncoder | None:
     """The layer inside one of our encoders, or None for a tok2vec that needs whole Docs."""
     return tok2vec.layers[0] if tok2vec.name == _NAME else None
+
+
+def window_encoders(nlp: Language) -> list[WindowEncoder]:
+    """Those of all the pipeline's components, enabled or not."""
+    models = (getattr(component, "model", None) for _, component in nlp.components)
+    nodes = {node.id: node for model in models if isinstance(model, Model) for node in model.walk()}
+    return [layer for node in nodes.values() if (layer := window_encoder(node)) is not None]
 
 
 def word_rows(docs: Sequence[Doc], words: Sequence[Words]) -> list[int]:

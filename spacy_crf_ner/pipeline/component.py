@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import torch
 from safetensors import SafetensorError
 from spacy.language import Language
 from spacy.pipeline import Tok2Vec, TrainablePipe
@@ -18,7 +17,6 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, to_numpy, torch2xp, xp2torch
 from thinc.types import Floats2d
 
-from spacy_crf_ner.crf.lattice import Lattice
 from spacy_crf_ner.encoders.torch_layer import network_of
 from spacy_crf_ner.encoders.windowed import WindowEncoder, window_encoder, word_rows
 from spacy_crf_ner.encoders.windows import (
@@ -34,8 +32,9 @@ from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.alternatives import best_readings
 from spacy_crf_ner.pipeline.confidence import register_extension, set_confidence
 from spacy_crf_ner.pipeline.decoder import Decoder, Found, ScoredWindow, decode, slice_scores
-from spacy_crf_ner.pipeline.gold import Survey, allowed_tags
+from spacy_crf_ner.pipeline.gold import Survey
 from spacy_crf_ner.pipeline.head import CrfHead
+from spacy_crf_ner.pipeline.loss import total_loss
 from spacy_crf_ner.pipeline.presets import Presets
 from spacy_crf_ner.pipeline.requirements import declare_requirements
 
@@ -141,8 +140,10 @@ class CrfNer(TrainablePipe):
     def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
         """Each Doc's new entities, over its tokens."""
         docs = list(docs)
+        return self.find_entities(docs, self.score_docs(docs))
+
+    def find_entities(self, docs: Sequence[Doc], scored: list[ScoredDoc]) -> list[list[Found]]:
         presets = list(map(self._presets, docs))
-        scored = self.score_docs(docs)
         decoders = [Decoder() for _ in docs]
         for decoder, fixed, (words, windows) in zip(decoders, presets, scored, strict=True):
             decoder.push(fixed.constrain(words, windows))
@@ -277,19 +278,9 @@ class CrfNer(TrainablePipe):
         return super().update(examples, drop=drop, sgd=sgd, losses=losses)
 
     def get_loss(self, examples: Iterable[Example], scores: Floats2d) -> tuple[float, Floats2d]:
-        """-log P(a path that agrees with the gold), and its gradient at each token's scores."""
-        examples = list(examples)
-        numbers = {label: number for number, label in enumerate(self.labels)}
-        docs = [example.predicted for example in examples]
-        words = list(map(read_words, docs))
-        targets = [allowed_tags(*pair, numbers) for pair in zip(examples, words, strict=True)]
+        """The loss, and its gradient at each token's scores."""
         token_scores = xp2torch(scores, requires_grad=True)
-        lattice = Lattice(
-            token_scores[torch.tensor(word_rows(docs, words), dtype=torch.int64)],
-            torch.tensor([0, *accumulate(map(len, targets))], device="cpu"),
-            *self.head.training_moves(),
-        )
-        loss = lattice.loss(torch.from_numpy(np.concatenate(targets)).to(token_scores.device)).sum()
+        loss = total_loss(list(examples), token_scores, self.labels, self.head)
         (loss / len(token_scores)).backward()  # This reaches the transitions too.
         return loss.item(), torch2xp(token_scores.grad)  # type: ignore[arg-type, return-value]
 

@@ -7,17 +7,14 @@ from collections.abc import Iterable
 from importlib.metadata import version
 
 from spacy.language import Language
-from thinc.api import Model
 
 from spacy_crf_ner.encoders.torch_layer import network_of
-from spacy_crf_ner.encoders.windowed import window_encoder
+from spacy_crf_ner.encoders.windowed import window_encoders
 
 
 def declare_requirements(nlp: Language, more: Iterable[str] = ()) -> None:
     """Add this package, the needs of each of our encoders in `nlp`, and `more` to its meta."""
     needed = {f"spacy-crf-ner>={version('spacy-crf-ner')}", *more}
-    for _, component in nlp.components:
-        if isinstance(model := getattr(component, "model", None), Model):
-            for encoder in filter(None, map(window_encoder, model.walk())):
-                needed.update(network_of(encoder).requirements)
+    for encoder in window_encoders(nlp):
+        needed.update(network_of(encoder).requirements)
     nlp.meta["requirements"] = sorted(needed.union(nlp.meta.get("requirements", ())))

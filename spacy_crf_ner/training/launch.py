@@ -30,6 +30,9 @@ from spacy_crf_ner.training.run import Run
 from spacy_crf_ner.training.run_folder import RunFolder
 
 Say = Callable[[str], None]
+Gather = Callable[
+    [Language, Iterable[Record], Iterable[Record] | None], tuple[list[Record], list[Record]]
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +51,7 @@ class Request:
     gpu_id: int = -1
     options: ReadOptions = field(default_factory=ReadOptions)
     overrides: dict[str, Any] = field(default_factory=dict)
+    gather: Gather | None = None  # Makes the training and dev records from those that are given.
 
 
 def train(request: Request, say: Say = print) -> Evaluation | None:
@@ -70,7 +74,7 @@ def train(request: Request, say: Say = print) -> Evaluation | None:
 
 def _start(request: Request, folder: RunFolder, say: Say) -> Language:
     """Nothing in the folder changes until the corpus is read and the pipeline initialised."""
-    if not request.corpus:
+    if not request.corpus and not request.gather:
         raise InputError(f"Name a corpus to train on. {folder.path} holds no run to resume.")
     source = load_pipeline(request.source) if request.source else None
     lang = _language(request, source)
@@ -86,9 +90,12 @@ def _start(request: Request, folder: RunFolder, say: Say) -> Language:
     beside = next(path for path in (folder.path, *folder.path.resolve().parents) if path.is_dir())
     with tempfile.TemporaryDirectory(prefix=".crf-data-", dir=beside) as scratch:
         data = Path(scratch, "data")
-        train: Iterable[Record] = read(request.corpus, "Training corpus")
+        train: Iterable[Record] = read(request.corpus, "Training corpus") if request.corpus else ()
         given = read(request.dev, "Dev corpus") if request.dev else None
-        train, dev = choose_dev_set(train, given, streamed=streamed, say=say)
+        if request.gather:
+            train, dev = request.gather(nlp, train, given)
+        else:
+            train, dev = choose_dev_set(train, given, streamed=streamed, say=say)
         if source is not None and finetuning.tuned_component(source) and not streamed:
             train, dev = finetuning.fill_in_labels(list(train), dev, source, say)
         prepared = write_data(train, dev, nlp, data, say)

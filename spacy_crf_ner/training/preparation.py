@@ -74,8 +74,9 @@ def write_data(
             labels.update(span.label for span in record.spans)
             classes.update(record.categories)
             multilabel |= bool(record.categories) and len(record.classes) != 1
-            # A passage need not have the class of its text.
-            yield from [record] if record.categories else cut_into_passages(record, nlp)
+            # A passage need not have the class of its text. A teacher saw passages already.
+            is_whole = record.categories or record.marginals
+            yield from [record] if is_whole else cut_into_passages(record, nlp)
 
     write_docs(passages(), nlp, folder / "train", summary)
     _require_labels(bool(labels or classes))

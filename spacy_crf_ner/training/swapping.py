@@ -16,7 +16,9 @@ from spacy.training import Example
 _COLUMNS = [ORTH, SPACY, ENT_IOB, ENT_TYPE]
 
 
-def swap_mentions(examples: Sequence[Example], share: float) -> Iterator[Example]:
+def swap_mentions(
+    examples: Sequence[Example], share: float, generator: Any = random
+) -> Iterator[Example]:
     """The examples, with a `share` of their entities replaced by any distinct one among them."""
     rows = [example.reference.to_array(_COLUMNS) for example in examples]
     # Where the two Docs' tokens differ, the gold's are not ones that the model would meet.
@@ -36,8 +38,8 @@ def swap_mentions(examples: Sequence[Example], share: float) -> Iterator[Example
     for example, own, entities in zip(examples, rows, spans, strict=True):
         parts, position = [], 0
         for span in entities:
-            if random.random() < share:
-                mention = random.choice(mentions[span.label]).copy()
+            if generator.random() < share:
+                mention = generator.choice(mentions[span.label]).copy()
                 mention[-1, 1] = own[span.end - 1, 1]
                 parts += [own[position : span.start], mention]
                 position = span.end

@@ -1,0 +1,106 @@
+"""A pipeline that labels text for a student, and never the same text twice."""
+
+import hashlib
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import srsly
+import torch
+from rich.console import Console
+from rich.progress import track
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from spacy_crf_ner.atomic import replacing
+from spacy_crf_ner.corpora.record import Record, Span
+from spacy_crf_ner.crf.lattice import Lattice
+from spacy_crf_ner.encoders.windows import batch_in_order
+from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.component import CrfNer, ScoredDoc
+from spacy_crf_ner.pipeline.gold import Annotation
+from spacy_crf_ner.pipeline.loading import load_pipeline
+from spacy_crf_ner.pipeline.marginals import Marginals
+
+_CHARACTERS_PER_FILE = 20_000
+
+
+class Teacher:
+    def __init__(self, name: str, cache: Path) -> None:
+        self.nlp = nlp = load_pipeline(name)
+        self._cache = cache
+        digest = hashlib.sha256()
+        for path in sorted(filter(Path.is_file, Path(nlp.path or name).rglob("*"))):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        self._fingerprint = digest.digest()
+        taggers = [each for n, each in nlp.pipeline if "doc.ents" in nlp.get_pipe_meta(n).assigns]
+        # Where rules or another model have a say, only the final entities are the teacher's.
+        is_alone = len(taggers) == 1 and isinstance(taggers[0], CrfNer) and taggers[0].encoder
+        self._crf: Any = taggers[0] if is_alone else None
+
+    def label(
+        self, texts: Sequence[str], student: Language, say: Callable[[str], None]
+    ) -> list[Record]:
+        """The texts with the teacher's entities and, for the student's tokens, its marginals."""
+        batches = list(batch_in_order(texts, len, _CHARACTERS_PER_FILE))
+        missing = [batch for batch in batches if not self._path(batch).exists()]
+        cached = len(texts) - sum(map(len, missing))
+        say(f"The teacher labels {len(texts):,} texts, of which {cached:,} are in {self._cache}.")
+        console = Console()
+        quiet = not console.is_terminal
+        for batch in track(missing, "Labelling", console=console, transient=True, disable=quiet):
+            labelled = srsly.msgpack_dumps(list(self._run(batch, student)))
+            with replacing(self._path(batch)) as draft:
+                draft.write_bytes(zlib.compress(labelled))
+        return list(chain.from_iterable(map(self._read, batches)))
+
+    def _path(self, texts: list[str]) -> Path:
+        digest = hashlib.sha256(self._fingerprint + srsly.msgpack_dumps(texts))
+        return self._cache / f"{digest.hexdigest()[:32]}.msgpack.z"
+
+    def _read(self, texts: list[str]) -> Iterator[Record]:
+        path = self._path(texts)
+        try:
+            saved: Any = srsly.msgpack_loads(zlib.decompress(path.read_bytes()), use_list=False)
+        except (zlib.error, ValueError) as error:
+            raise InputError(f"{path} is damaged. Delete it, and it will be made again.") from error
+        for text, (spans, marginals) in zip(texts, saved, strict=True):
+            yield Record(
+                text,
+                tuple(Span(*span) for span in spans),
+                marginals=marginals and Marginals(*marginals),
+            )
+
+    def _run(self, texts: list[str], student: Language) -> Iterator[tuple[list[Any], Any]]:
+        if self._crf is None:
+            for text, doc in zip(texts, self.nlp.pipe(texts), strict=True):
+                yield _entities(text, doc), None
+            return
+        docs = list(map(self.nlp.make_doc, texts))
+        scored = self._crf.score_docs(docs)
+        self._crf.set_annotations(docs, self._crf.find_entities(docs, scored))
+        for text, doc, own in zip(texts, docs, scored, strict=True):
+            marginals = None
+            if np.array_equal(doc.to_array("ORTH"), student.make_doc(text).to_array("ORTH")):
+                marginals = tuple(Marginals.pack(self._crf.labels, self._marginals(own)))
+            yield _entities(text, doc), marginals
+
+    def _marginals(self, scored: ScoredDoc) -> np.ndarray:
+        scores = torch.from_numpy(np.concatenate([window.core for window in scored.windows]))
+        offsets = torch.tensor([0, *scored.words.sentence_starts, len(scores)], device="cpu")
+        transitions, start, end = self._crf.head.decoding_moves()
+        heat = self._crf.cfg["temperature"]
+        return Lattice(scores / heat, offsets, transitions / heat, start, end).marginals().numpy()
+
+
+def _entities(text: str, doc: Doc) -> list[tuple[int, int, str]]:
+    """Offsets go by way of the text without whitespace, which some tokenizers change."""
+    offsets = [offset for offset, character in enumerate(text) if not character.isspace()]
+    found = Annotation.of(doc)
+    if found.edges[-1] != len(offsets):
+        raise InputError(f"The teacher's tokenizer adds or drops characters of {text[:60]!r}.")
+    return [(offsets[start], offsets[end - 1] + 1, label) for start, end, label in found.entities]
