@@ -1,12 +1,15 @@
 title: "spacy-crf-ner"
 description: >-
-  From a labelled corpus to an installable entity recogniser. Set a variable on the command line,
-  as in `spacy project run all . --vars.lang zh --vars.corpus my.bio`. See docs/workflow.md.
+  From a labelled corpus to an installable entity recogniser or classifier. Set a variable on the
+  command line, as in `spacy project run all . --vars.lang zh --vars.corpus my.bio`.
+  See docs/workflow.md.
 
 vars:
   lang: "en"
   # A file or a folder, in any format that `spacy crf convert` reads.
   corpus: "assets/starter/${vars.lang}.bio"
+  # For the classify workflow: texts with classes, and with slots too if you have them.
+  classes: "assets/starter/faq-${vars.lang}.csv"
   split: "train=0.8,dev=0.1,test=0.1"
   # bilstm, or a transformer's name on the Hugging Face Hub, or its folder.
   encoder: "bilstm"
@@ -79,6 +82,7 @@ assets:
 
 workflows:
   all: [convert, train, evaluate, package]
+  classify: [convert-classes, train-classes, evaluate-classes, package-classes]
 
 commands:
   - name: download
@@ -123,3 +127,40 @@ commands:
         --version ${vars.version} --build wheel --force
     deps: ["training/model-best"]
     outputs: ["packages/${vars.lang}_${vars.name}-${vars.version}/dist"]
+
+  - name: convert-classes
+    help: "Read the texts with classes and split them."
+    script:
+      - >-
+        python -m spacy crf convert "${vars.classes}" --lang ${vars.lang} --output corpus/classes
+        --split ${vars.split} --keep-splits ${vars.convert_options}
+    deps: ["${vars.classes}"]
+    outputs: ["corpus/classes/train.spacy", "corpus/classes/dev.spacy", "corpus/classes/test.spacy"]
+
+  - name: train-classes
+    help: "Train the classifier."
+    script:
+      - >-
+        python -m spacy crf train corpus/classes/train.spacy --dev corpus/classes/dev.spacy
+        --lang ${vars.lang} --encoder "${vars.encoder}" --vectors "${vars.vectors}"
+        --gpu-id ${vars.gpu} --output training/classes ${vars.train_options}
+    deps: ["corpus/classes/train.spacy", "corpus/classes/dev.spacy"]
+    outputs: ["training/classes/model-best"]
+
+  - name: evaluate-classes
+    help: "Score the classifier on the test split, and write the report."
+    script:
+      - >-
+        python -m spacy crf evaluate training/classes/model-best corpus/classes/test.spacy
+        --gpu-id ${vars.gpu} --output metrics/classes.json --report metrics/classes.html
+    deps: ["training/classes/model-best", "corpus/classes/test.spacy"]
+    outputs: ["metrics/classes.json", "metrics/classes.html"]
+
+  - name: package-classes
+    help: "Build a wheel of the classifier."
+    script:
+      - >-
+        python -m spacy package training/classes/model-best packages --name ${vars.name}_classes
+        --version ${vars.version} --build wheel --force
+    deps: ["training/classes/model-best"]
+    outputs: ["packages/${vars.lang}_${vars.name}_classes-${vars.version}/dist"]

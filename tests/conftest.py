@@ -82,6 +82,23 @@ def model_path(tmp_path_factory, request):
 
 
 @pytest.fixture(scope="session")
+def classifier_path(tmp_path_factory):
+    """`classifier_path(name)` is a small pipeline trained on that starter file, read-only."""
+
+    @cache
+    def trained(name):
+        output = tmp_path_factory.mktemp("classifier")
+        steps = 150 if name.startswith("intents") else 40
+        settings = {"training.max_steps": steps, "training.eval_frequency": steps}
+        lang = Path(name).stem[-2:]
+        request = Request(corpus=[STARTER / name], lang=lang, output=output, overrides=settings)
+        train(request, say=lambda message: None)
+        return output / "model-best"
+
+    return trained
+
+
+@pytest.fixture(scope="session")
 def load(model_path):
     """`load(lang, encoder, **settings)` is a fresh copy of that pipeline."""
 

@@ -15,6 +15,11 @@ TAG = """
 import spacy
 print([ent.text for ent in spacy.load("zh_crf_ner")("我叫李小华，住在南京。").ents])
 """
+CLASSIFY = """
+import spacy
+cats = spacy.load("ko_crf_ner_classes")("연체료는 얼마인가요?").cats
+print(max(cats, key=cats.get))
+"""
 
 
 def python(*arguments, cwd, **environment):
@@ -50,6 +55,21 @@ def test_from_a_corpus_to_an_installed_pipeline(project, tmp_path):
     shutil.rmtree(project)
     tagged = python("-c", TAG, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))
     assert tagged.stdout == "['李小华', '南京']\n", tagged.stderr
+
+
+def test_from_questions_to_an_installed_classifier(project, tmp_path):
+    short = "--training.max_steps 40 --training.eval_frequency 40"
+    command = ["-m", "spacy", "project", "run", "classify", ".", "--vars.lang", "ko"]
+    result = python(*command, cwd=project, SPACY_CONFIG_OVERRIDES=short)
+    assert result.returncode == 0, result.stdout + result.stderr
+    scores = json.loads((project / "metrics" / "classes.json").read_text("utf-8"))
+    assert scores["cats_accuracy"] > 0.5
+    assert "연체료" in (project / "metrics" / "classes.html").read_text("utf-8")
+    [wheel] = project.glob("packages/*/dist/*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "site")
+    answer = python("-c", CLASSIFY, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))
+    assert answer.stdout == "연체료\n", answer.stderr
 
 
 def test_a_damaged_download_fails(project):

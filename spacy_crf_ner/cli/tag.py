@@ -17,12 +17,19 @@ def tag(
     ] = False,
     text_key: Annotated[str, typer.Option(help="The field that holds the text.")] = "text",
     output_key: Annotated[str, typer.Option(help="The field to add entities under.")] = "ents",
+    cats_key: Annotated[str, typer.Option(help="The field to add classes under.")] = "cats",
+    top: Annotated[
+        int, typer.Option(min=0, help="How many classes to give, if the pipeline has classes.")
+    ] = 3,
     threshold: running.Threshold = None,
     lookahead: running.Lookahead = None,
     encoding: running.Encoding = "utf-8",
     gpu_id: running.GpuId = -1,
 ) -> None:
-    """Print entities as JSON lines: one for each entity of running text, or for each document."""
+    """Print JSON lines: one for each entity of running text, or for each document.
+
+    A pipeline with classes takes each line as a document, unless --top is 0.
+    """
     from spacy_crf_ner.pipeline.loading import load_pipeline, select_device
     from spacy_crf_ner.tagging.records import LineFormat, tag_lines, tag_text
     from spacy_crf_ner.tagging.sources import Source
@@ -39,8 +46,9 @@ def tag(
 
     for source in sources:
         is_json = jsonl or source.path.suffix.lower() in (".jsonl", ".ndjson")
-        if lines or is_json:
-            output = tag_lines(nlp, source, LineFormat(is_json, text_key, output_key), report)
+        layout = LineFormat(is_json, text_key, output_key, cats_key, top).fit(nlp)
+        if lines or is_json or layout.top:
+            output = tag_lines(nlp, source, layout, report)
         else:
             output = tag_text(nlp, source)
         running.write_as_it_comes(output)

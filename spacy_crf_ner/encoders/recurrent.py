@@ -8,9 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from spacy_crf_ner.encoders.devices import full_precision, tokens_at_once
 from spacy_crf_ner.encoders.windows import Window, batch_by_length
-
-_PADDED_TOKENS = 4096
 
 
 class WindowBiLstm(nn.Module):
@@ -34,7 +33,8 @@ class WindowBiLstm(nn.Module):
                 rows = self._run_kernel(index, rows, passes)
             else:
                 pairs = zip(cast(Any, layer), passes, strict=True)
-                rows = torch.cat([_run_padded(lstm, rows, each) for lstm, each in pairs], dim=1)
+                with full_precision():
+                    rows = torch.cat([_run_padded(lstm, rows, each) for lstm, each in pairs], 1)
         return rows
 
     @cached_property
@@ -88,7 +88,7 @@ def _run_padded(lstm: nn.LSTM, rows: Tensor, passes: np.ndarray) -> Tensor:
     cells = np.empty((passes[:, 2] - passes[:, 3]).sum(), dtype=np.int64)
     states = []
     used = 0
-    for members in batch_by_length(passes[:, 2].tolist(), _PADDED_TOKENS):
+    for members in batch_by_length(passes[:, 2].tolist(), tokens_at_once(rows.device)):
         first, stride, steps, context, output = passes[members].T
         step = np.arange(steps[-1])[:, None]
         index = torch.from_numpy((first + stride * step) * (step < steps)).to(rows.device)

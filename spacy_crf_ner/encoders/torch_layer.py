@@ -36,6 +36,10 @@ class Network(nn.Module):
     def rebuild(self, description: dict[str, Any]) -> None:
         raise NotImplementedError
 
+    @property
+    def device(self) -> torch.device:
+        return next((parameter.device for parameter in self.parameters()), torch.device("cpu"))
+
     def lr_scale(self, parameter: str) -> float:
         """The parameter's learning rate, as a multiple of the optimizer's."""
         return 1.0

@@ -12,6 +12,7 @@ from spacy.tokens import Doc
 from torch import Tensor, nn
 
 from spacy_crf_ner.encoders.checkpoints import load_checkpoint
+from spacy_crf_ner.encoders.devices import mixed_precision
 from spacy_crf_ner.encoders.layout import obstacle, read_layout
 from spacy_crf_ner.encoders.packed import encode_packed, run_float
 from spacy_crf_ner.encoders.piece_network import PieceNetwork
@@ -21,6 +22,7 @@ from spacy_crf_ner.encoders.words import read_words
 from spacy_crf_ner.errors import InputError, import_extra
 
 _MOST_PIECES = 512
+_GPU_FACTOR = 16
 _MOST_UNKNOWN = 0.5
 _SAMPLED_WINDOWS = 500
 
@@ -103,7 +105,10 @@ class TransformerNetwork(PieceNetwork):
         return 1.0 if parameter.startswith("transformer.") else self._head_lr
 
     def encode(self, sequences: list[list[int]], rows: np.ndarray) -> Tensor:
-        if self.training or torch.is_grad_enabled() or not self.place_gain.is_cpu:
+        if self.training:
+            with mixed_precision(self.device):
+                return self._encode_padded(sequences, rows).float()
+        if torch.is_grad_enabled() or not self.place_gain.is_cpu:
             return self._encode_padded(sequences, rows)
         with torch.autocast("cpu", torch.bfloat16, enabled=self._bf16):
             if obstacle(self.transformer.config):
@@ -118,7 +123,8 @@ class TransformerNetwork(PieceNetwork):
         first_cells = [0] * len(sequences)
         states = []
         used = 0
-        for members in batch_by_length(lengths, self.batch_pieces):
+        budget = self.batch_pieces * (_GPU_FACTOR if device.type == "cuda" else 1)
+        for members in batch_by_length(lengths, budget):
             longest = lengths[members[-1]]
             ids = [sequences[i] + [padding] * (longest - lengths[i]) for i in members]
             mask = torch.arange(longest) < torch.tensor([lengths[i] for i in members])[:, None]
@@ -154,7 +160,7 @@ def build_transformer(
     name: A model on the Hugging Face Hub or a folder, read only by `initialize`.
     lstm_depth, lstm_width: Layers of BiLSTM after the transformer, and their width per direction.
     head_lr_scale: The learning rate of the fresh layers, as a multiple of the optimizer's.
-    batch_pieces: About how many pieces go through the transformer at once.
+    batch_pieces: About how many pieces go through the transformer at once; 16 times that on a GPU.
     joined, small: The shares of batches in which sentences run on, or are cut into small windows.
     bf16: Predict in bfloat16 on processors that have instructions for it. Its rounding varies with
         the batch, so a stream's confidences then differ a little from those of `nlp.pipe`.

@@ -10,8 +10,9 @@ from spacy.tokens import Doc
 from thinc.api import Model, get_torch_default_device
 from thinc.types import Floats2d
 
+from spacy_crf_ner.encoders.devices import predict_in_batches, selected
 from spacy_crf_ner.encoders.torch_layer import Network, network_of, torch_layer
-from spacy_crf_ner.encoders.windows import Window, WindowPlan, batch_windows, cut_windows
+from spacy_crf_ner.encoders.windows import Window, WindowPlan, cut_windows
 from spacy_crf_ner.encoders.words import Words, read_words
 from spacy_crf_ner.errors import InputError
 
@@ -90,17 +91,22 @@ def _initialize(model: Tok2Vec, X: list[Doc] | None = None, Y: Any = None) -> No
 
 
 def _forward(model: Tok2Vec, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
-    ops = model.ops
+    with selected(network_of(model.layers[0]).device):
+        return _encode(model, docs, is_train)
+
+
+def _encode(model: Tok2Vec, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
+    ops, encoder = model.ops, model.layers[0]
     words = [read_words(doc) for doc in docs]
     vectors = ops.alloc2f(sum(map(len, docs)), model.get_dim("nO"))
     rows = ops.asarray1i(word_rows(docs, words))
     if not is_train:
-        for batch in batch_windows(w for each in words for w in cut_windows(each, WindowPlan())):
-            encoded = model.layers[0].predict(batch)
+        cut = (window for each in words for window in cut_windows(each, WindowPlan()))
+        for _, encoded in predict_in_batches(encoder.predict, cut, network_of(encoder).device):
             vectors[rows[: len(encoded)]], rows = encoded, rows[len(encoded) :]
     elif len(rows):
         windows = _training_windows(words, model.attrs["joined"], model.attrs["small"])
-        vectors[rows], backprop_windows = model.layers[0](windows, is_train)
+        vectors[rows], backprop_windows = encoder(windows, is_train)
 
     def backprop(gradients: list[Floats2d]) -> list[Doc]:
         if len(rows):

@@ -8,7 +8,6 @@ from spacy_crf_ner.encoders.words import Words
 from spacy_crf_ner.errors import InputError
 
 MIN_LOOKAHEAD, MAX_LOOKAHEAD = 2, 256
-TOKENS_AT_ONCE = 4096  # Bounds memory in prediction, whatever the number and length of the Docs.
 
 Item = TypeVar("Item")
 
@@ -95,10 +94,6 @@ class WindowCutter:
 def cut_windows(words: Words, plan: WindowPlan) -> list[Window]:
     """The windows of a whole text. Their cores hold each word once, in order."""
     return WindowCutter(plan).cut(words, ends_sentence=True)
-
-
-def batch_windows(windows: Iterable[Window]) -> Iterator[list[Window]]:
-    return batch_in_order(windows, lambda window: len(window.texts), TOKENS_AT_ONCE)
 
 
 def batch_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

@@ -12,13 +12,14 @@ import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
-from thinc.api import Model, get_torch_default_device, torch2xp, xp2torch
+from thinc.api import Model, NumpyOps, get_torch_default_device, torch2xp, xp2torch
 from thinc.types import Floats2d
 from torch import Tensor, nn
 
+from spacy_crf_ner.encoders.devices import selected, tokens_at_once
 from spacy_crf_ner.encoders.ngrams import NgramScorer, hinge_gradient
 from spacy_crf_ner.encoders.torch_layer import Network, network_of, torch_layer
-from spacy_crf_ner.encoders.windows import TOKENS_AT_ONCE, batch_in_order
+from spacy_crf_ner.encoders.windows import batch_in_order
 from spacy_crf_ner.encoders.words import read_words
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.pooling import pool
@@ -85,6 +86,7 @@ def build_classifier(
         init=_initialize,
         layers=[tok2vec, head, ngrams],
         dims={"nO": None},
+        ops=NumpyOps(),  # `textcat` reads the scores one by one, and would wait on a GPU for each.
         refs={"tok2vec": tok2vec},
         attrs={"multi_label": not exclusive_classes, "balance": balance, "pooling": pooling},
     )
@@ -92,8 +94,11 @@ def build_classifier(
 
 def score_halves(model: Model[Any, Any], docs: Sequence[Doc]) -> Iterator[Tensor]:
     """Batch by batch, `[docs, classes, 2]`: the encoder's logits and the n-grams' margins."""
-    for batch in batch_in_order(docs, len, TOKENS_AT_ONCE):
-        yield _score(model, batch, is_train=False)[0]
+    device = head_of(model).device
+    for batch in batch_in_order(docs, len, tokens_at_once(device)):
+        with selected(device):
+            halves, _ = _score(model, batch, is_train=False)
+        yield halves
 
 
 def weigh(model: Model[Any, Any], truths: Tensor, known: Tensor) -> Tensor:
@@ -147,7 +152,9 @@ def _forward(model: Model[Any, Any], docs: list[Doc], is_train: bool) -> tuple[A
         raise InputError("[E109] The classifier has no weights. Call nlp.initialize() and train.")
     if not is_train:
         logits = torch.cat([halves @ head.mix for halves in score_halves(model, docs)])
-        return torch2xp(_probabilities(model, logits)), lambda gradient: []
+        # `textcat` gives zeros to an empty Doc that comes alone, so one in a batch gets them too.
+        is_filled = np.array([[len(doc) > 0] for doc in docs])
+        return _probabilities(model, logits).numpy(force=True) * is_filled, lambda gradient: []
     halves, learn = _score(model, docs, is_train=True)
     scores = _probabilities(model, halves @ head.mix).clamp(_NEAREST, 1 - _NEAREST)
 
@@ -156,7 +163,7 @@ def _forward(model: Model[Any, Any], docs: list[Doc], is_train: bool) -> tuple[A
         errors = xp2torch(gradient)
         return learn((scores - errors).clamp(0, 1), errors != 0)
 
-    return torch2xp(scores), backprop
+    return scores.numpy(force=True), backprop
 
 
 def _score(

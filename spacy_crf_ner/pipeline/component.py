@@ -17,14 +17,13 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, to_numpy, torch2xp, xp2torch
 from thinc.types import Floats2d
 
+from spacy_crf_ner.encoders.devices import predict_in_batches, selected, tokens_at_once
 from spacy_crf_ner.encoders.torch_layer import network_of
 from spacy_crf_ner.encoders.windowed import WindowEncoder, window_encoder, word_rows
 from spacy_crf_ner.encoders.windows import (
-    TOKENS_AT_ONCE,
     Window,
     WindowPlan,
     batch_in_order,
-    batch_windows,
     cut_windows,
 )
 from spacy_crf_ner.encoders.words import Words, read_words
@@ -134,7 +133,7 @@ class CrfNer(TrainablePipe):
     # Prediction
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in batch_in_order(stream, len, TOKENS_AT_ONCE, most=batch_size):
+        for docs in batch_in_order(stream, len, tokens_at_once(self.head.device), most=batch_size):
             yield from super().pipe(docs, batch_size=len(docs))
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
@@ -180,8 +179,9 @@ class CrfNer(TrainablePipe):
         windows = [cut_windows(each, plan) for each in words]
         flat = [window for each in windows for window in each]
         if flat and (self.encoder is None or self._is_encoded(docs)):
-            scores = to_numpy(self.model.predict(list(docs)))[word_rows(docs, words)]
-            scored = iter(slice_scores(flat, scores))
+            with selected(self.head.device):
+                scores = to_numpy(self.model.predict(list(docs)))[word_rows(docs, words)]
+            scored = slice_scores(flat, scores, with_previews=False)
             if self.encoder is not None:
                 # A Doc's tensor lacks the vectors of right contexts, which a stream would see.
                 again = self.score_windows([each for each in flat if not each.ends_sentence])
@@ -195,17 +195,15 @@ class CrfNer(TrainablePipe):
         """Scores on the CPU, in order. Needs our own encoder, unless there are no windows."""
         self._require_weights()
         encoder, head = self.encoder, self.model.layers[1]
-        for batch in batch_windows(windows):
+
+        def score(batch: list[Window]) -> np.ndarray:
             assert encoder is not None
             # The decoder looks through the right context, so that is scored as core too.
-            widened = [
-                Window(texts, spaced, start, len(texts)) for texts, spaced, start, _ in batch
-            ]
-            scores = to_numpy(head.predict(encoder.predict(widened)))
-            for window, wide in zip(batch, widened, strict=True):
-                own, scores = scores[: wide.core_length], scores[wide.core_length :]
-                core = window.core_length
-                yield ScoredWindow(own[:core], own[core:], window.ends_sentence)
+            widened = [Window(texts, gaps, start, len(texts)) for texts, gaps, start, _ in batch]
+            return to_numpy(head.predict(encoder.predict(widened)))
+
+        for batch, scores in predict_in_batches(score, windows, self.head.device):
+            yield from slice_scores(batch, scores, with_previews=True)
 
     def decode(self, decoders: Sequence[Decoder]) -> list[list[Found]]:
         moves, temperature = self.head.decoding_moves(), self.cfg["temperature"]

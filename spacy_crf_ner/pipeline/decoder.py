@@ -6,7 +6,7 @@ context, and confidence is conditioned on that same horizon.
 """
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
@@ -137,14 +137,15 @@ class Decoder:
         return found
 
 
-def slice_scores(windows: Iterable[Window], scores: np.ndarray) -> list[ScoredWindow]:
-    """Windows' shares of `[words, tags]` scores that were made for a whole text."""
-    sliced, start = [], 0
-    for window in windows:
-        end, last = start + window.core_length, start + len(window.texts) - window.core_start
-        sliced.append(ScoredWindow(scores[start:end], scores[end:last], window.ends_sentence))
-        start = end
-    return sliced
+def slice_scores(
+    windows: Iterable[Window], scores: np.ndarray, *, with_previews: bool
+) -> Iterator[ScoredWindow]:
+    """Windows' shares of rows of scores: of their cores, each followed by its preview or not."""
+    start = 0
+    for texts, _, core_start, core_end in windows:
+        end, last = start + core_end - core_start, start + len(texts) - core_start
+        yield ScoredWindow(scores[start:end], scores[end:last], end == last)
+        start = last if with_previews else end
 
 
 def decode(

@@ -1,6 +1,7 @@
 """One vector for each text, from the vectors of its words."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import torch
@@ -9,8 +10,10 @@ from thinc.api import Model, get_torch_default_device, torch2xp, xp2torch
 from thinc.types import Floats2d
 from torch import Tensor
 
+from spacy_crf_ner.encoders.devices import predict_in_batches
+from spacy_crf_ner.encoders.torch_layer import network_of
 from spacy_crf_ner.encoders.windowed import encode_docs, window_encoder, word_rows
-from spacy_crf_ner.encoders.windows import WindowPlan, batch_windows, cut_windows
+from spacy_crf_ner.encoders.windows import WindowPlan, cut_windows
 from spacy_crf_ner.encoders.words import Words
 
 
@@ -26,9 +29,10 @@ def pool(
     if not is_train and (encoder := window_encoder(tok2vec)):
         # Window by window, so that the vectors of a long text are never all in memory.
         windows = [cut_windows(each, WindowPlan()) for each in words]
+        encoded = predict_in_batches(encoder.predict, chain(*windows), network_of(encoder).device)
         parts = [
-            _reduce(xp2torch(encoder.predict(batch)), [w.core_length for w in batch], reduction)
-            for batch in batch_windows(window for own in windows for window in own)
+            _reduce(xp2torch(rows), [window.core_length for window in batch], reduction)
+            for batch, rows in encoded
         ]
         pooled = _reduce(torch.cat(parts), list(map(len, windows)), reduction)
     else:

@@ -1,8 +1,10 @@
 """Tagging a source into JSON lines. Each function yields output as soon as it is known."""
 
+import heapq
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from operator import itemgetter
 from typing import Any
 
 from spacy.language import Language
@@ -20,7 +22,18 @@ class LineFormat:
 
     is_json: bool = False
     text_key: str = "text"
-    output_key: str = "ents"
+    output_key: str | None = "ents"  # None leaves out the entities.
+    cats_key: str = "cats"
+    top: int = 0  # How many classes to give.
+
+    def fit(self, nlp: Language) -> "LineFormat":
+        """Without the field that the pipeline has nothing for."""
+        assigned = {what for name in nlp.pipe_names for what in nlp.get_pipe_meta(name).assigns}
+        if "doc.cats" not in assigned or not self.top:
+            return replace(self, top=0)
+        if self.cats_key in (self.output_key, self.text_key):
+            raise InputError(f"--cats-key {self.cats_key!r} is already the name of another field.")
+        return self if "doc.ents" in assigned else replace(self, output_key=None)
 
     def parse(self, line: str) -> tuple[str, str]:
         """The document's text, and its record as JSON."""
@@ -37,23 +50,30 @@ class LineFormat:
             raise InputError(
                 f"{self.output_key!r} would be overwritten. Give another --output-key."
             )
+        if self.top and self.cats_key in record:
+            raise InputError(f"{self.cats_key!r} would be overwritten. Give another --cats-key.")
         if first_undecoded(text.replace("\0", "")) is not None:
             raise InputError("the text holds half of a surrogate pair.")
         return text, line.strip()
 
     def render(self, record: str, doc: Doc) -> str:
-        entities = [
-            {
-                "start": span.start_char,
-                "end": span.end_char,
-                "label": span.label_,
-                "text": span.text,
-                "confidence": get_confidence(span),
-            }
-            for span in doc.ents
-        ]
+        added: dict[str, Any] = {}
+        if self.output_key is not None:
+            added[self.output_key] = [
+                {
+                    "start": span.start_char,
+                    "end": span.end_char,
+                    "label": span.label_,
+                    "text": span.text,
+                    "confidence": get_confidence(span),
+                }
+                for span in doc.ents
+            ]
+        if self.top:
+            best = heapq.nlargest(self.top, doc.cats.items(), key=itemgetter(1))
+            added[self.cats_key] = {name: score for name, score in best if score}
         # Spliced in, so that the other fields keep their exact digits and order.
-        return f"{record[:-1]}, {_to_json({self.output_key: entities})[1:]}\n"
+        return f"{record[:-1]}, {_to_json(added)[1:]}\n"
 
 
 def tag_text(nlp: Language, source: Source) -> Iterator[str]:

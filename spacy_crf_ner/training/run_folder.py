@@ -11,7 +11,7 @@ import safetensors.torch
 import srsly
 import torch
 from spacy.language import Language
-from thinc.api import Config, Optimizer, get_current_ops, xp2torch
+from thinc.api import Config, Optimizer, get_current_ops, get_torch_default_device, xp2torch
 
 from spacy_crf_ner.atomic import remove_drafts, replacing
 from spacy_crf_ner.errors import InputError
@@ -87,6 +87,8 @@ class RunFolder:
     def save_checkpoint(self, nlp: Language, optimizer: Optimizer, progress: Any) -> None:
         owners = {owner: index for index, owner in enumerate(_parameter_owners(nlp))}
         tensors = {"random": torch.get_rng_state()}
+        if get_torch_default_device().type == "cuda":
+            tensors["random on cuda"] = torch.cuda.get_rng_state()
         for kind in _MOMENTS:
             for (owner, name), value in (getattr(optimizer, kind) or {}).items():
                 tensors[f"{kind} {owners[owner]} {name}"] = xp2torch(value).contiguous()
@@ -102,6 +104,9 @@ class RunFolder:
         owners = _parameter_owners(nlp)
         tensors = safetensors.torch.load_file(self.checkpoint / "optimizer.safetensors")
         torch.set_rng_state(tensors.pop("random"))
+        on_cuda = tensors.pop("random on cuda", None)
+        if on_cuda is not None and get_torch_default_device().type == "cuda":
+            torch.cuda.set_rng_state(on_cuda)
         for key, value in tensors.items():
             kind, index, name = key.split(" ", 2)
             array = get_current_ops().xp.array(value.numpy())

@@ -71,3 +71,25 @@ def test_a_missing_pipeline(run_command):
     result = run_command("tag", "no_such_pipeline", stdin=TEXT)
     assert result.exit_code == 1
     assert "Cannot load the pipeline 'no_such_pipeline'" in result.stderr
+
+
+def test_a_classifier_prints_its_top_classes_for_each_line(run_command, classifier_path):
+    result = run_command("tag", classifier_path("faq-en.csv"), stdin="I lost my card\n\n")
+    asked, blank = map(json.loads, result.stdout.splitlines())
+    assert list(asked) == ["text", "cats"]
+    assert next(iter(asked["cats"])) == "lost_card"
+    assert list(asked["cats"].values()) == sorted(asked["cats"].values(), reverse=True)
+    assert len(asked["cats"]) == 3
+    assert blank == {"text": "", "cats": {}}
+
+
+def test_a_joint_pipeline_prints_both_or_streams(run_command, classifier_path):
+    def tag(*options, text="Wake me at 7 am"):
+        return run_command("tag", classifier_path("intents-en.jsonl"), *options, stdin=text)
+
+    both = json.loads(tag("--top", 1).stdout)
+    assert (list(both["cats"]), both["ents"][0]["text"]) == (["set_alarm"], "7 am")
+    assert json.loads(tag("--top", 0).stdout)["label"] == "time"
+    labelled = '{"text": "Wake me", "cats": {}}'
+    assert "--cats-key" in tag("--jsonl", text=labelled).stderr
+    assert json.loads(tag("--jsonl", "--cats-key", "guess", text=labelled).stdout)["cats"] == {}
