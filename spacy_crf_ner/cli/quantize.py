@@ -52,6 +52,6 @@ def _show(name: str, result: "Result") -> None:
     parts = []
     if result.entities:
         parts.append(f"F1 {100 * result.entities.micro.f1:.2f}")
-    if result.categories:
+    if result.categories and result.categories.accuracy is not None:
         parts.append(f"accuracy {100 * result.categories.accuracy:.2f}")
     typer.echo(f"{name:<10} {', '.join(parts)}, {result.words_per_second:,.0f} words a second")

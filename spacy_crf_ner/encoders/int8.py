@@ -19,7 +19,7 @@ from spacy_crf_ner.encoders.windowed import Tok2Vec, with_windows
 from spacy_crf_ner.errors import InputError, import_extra
 
 BATCH_PIECES = 256
-_KINDS = {"torch.int8": torch.int8, "torch.float32": torch.float32}
+_KINDS = {str(kind): kind for kind in (torch.int8, torch.int64, torch.float32)}
 _NO_TRAINING = (
     "An int8 pipeline cannot be trained. Train the pipeline that it was made from, then run "
     "`spacy crf quantize` on the result."

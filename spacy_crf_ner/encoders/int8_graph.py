@@ -44,6 +44,7 @@ class _Rounded(NamedTuple):
     values: str
     step: str
     zero: str
+    outliers: str | None  # Channels left in float, which are zero in `values`.
 
 
 class _Graph:
@@ -84,6 +85,9 @@ class _Graph:
         return self._biased(self._product(self._round(given, name, is_gelu=is_gelu), name), name)
 
     def _round(self, given: str, name: str, *, is_gelu: bool = False) -> _Rounded:
+        outliers = None
+        if f"{name}_outliers" in self._weights:
+            outliers = self._add("Gather", given, self._weight(f"{name}_outliers"), axis=1)
         if f"{name}_shrink" in self._weights:
             given = self._add("Mul", given, self._weight(f"{name}_shrink"))
         zero, least = (_GELU_ZERO, _GELU_FLOOR / _GELU_ZERO) if is_gelu else (_SIGNED_ZERO, 1e-12)
@@ -94,13 +98,17 @@ class _Graph:
         steps, zero_point = self._add("Squeeze", step, across), self._constant(zero, np.uint8)
         zero_points = self._add("Expand", zero_point, self._add("Shape", steps))
         values = self._add("QuantizeLinear", given, steps, zero_points, axis=0)
-        return _Rounded(values, step, zero_point)
+        return _Rounded(values, step, zero_point, outliers)
 
     def _product(self, given: _Rounded, name: str) -> str:
         scales = self._constant(1, np.float32), self._weight(f"{name}_scales")
         operands = (given.values, self._weight(f"{name}_weight"), *scales, given.zero)
         product = self._add("MatMulIntegerToFloat", *operands, domain=_MICROSOFT)
-        return self._add("Mul", product, given.step)
+        product = self._add("Mul", product, given.step)
+        if given.outliers is None:
+            return product
+        rest = self._add("MatMul", given.outliers, self._weight(f"{name}_outlier_weight"))
+        return self._add("Add", product, rest)
 
     def _biased(self, product: str, name: str) -> str:
         return self._add("Add", product, self._weight(f"{name}_bias"))

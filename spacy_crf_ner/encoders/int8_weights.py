@@ -13,6 +13,7 @@ from spacy_crf_ner.encoders.layout import Block, Layout
 from spacy_crf_ner.encoders.packed import encode_packed, run_float
 
 _TINY = 1e-8
+_OUTLIER = 20.0  # Times the peak of a large channel. Lesser ones are not worth the time.
 
 
 class _Channels(NamedTuple):
@@ -72,19 +73,33 @@ def _observe_inputs(layout: Layout, samples: list[list[int]]) -> dict[nn.Module,
 
 def _round_block(block: Block, inputs: dict[nn.Module, _Channels]) -> dict[str, Tensor]:
     attention = {"query": block.query, "key": block.key, "value": block.value}
-    attend_shrink = _shrink(inputs[block.query], attention.values())
-    up_shrink = _shrink(inputs[block.up], [block.up])
-    tensors = {
-        "attend_shrink": attend_shrink,
-        "up_shrink": up_shrink,
-        **_named("mix", _round_linear(block.mix, inputs[block.mix])),
+    return {
+        **_round_group("attend", attention, inputs[block.query], is_normed=True),
+        **_round_group("mix", {"mix": block.mix}, inputs[block.mix], is_normed=False),
         **_named("mix_norm", block.mix_norm.state_dict()),
-        **_named("up", _round_linear(block.up, inputs[block.up], up_shrink)),
-        **_named("down", _round_linear(block.down, inputs[block.down])),
+        **_round_group("up", {"up": block.up}, inputs[block.up], is_normed=True),
+        **_round_group("down", {"down": block.down}, inputs[block.down], is_normed=False),
         **_named("down_norm", block.down_norm.state_dict()),
     }
-    for name, layer in attention.items():
-        tensors |= _named(name, _round_linear(layer, inputs[block.query], attend_shrink))
+
+
+def _round_group(
+    name: str, layers: dict[str, nn.Linear], given: _Channels, *, is_normed: bool
+) -> dict[str, Tensor]:
+    """Layers that share an input.
+
+    Channels that stay far larger than the rest, as one of ALBERT's does, are multiplied in float.
+    """
+    shrink = _shrink(given, layers.values()) if is_normed else torch.ones_like(given.peak)
+    peaks = given.peak * shrink
+    outliers = (peaks > _OUTLIER * peaks.quantile(0.9)).nonzero()[:, 0]
+    shrink[outliers] = 0
+    tensors = {f"{name}_shrink": shrink} if is_normed or len(outliers) else {}
+    for own, layer in layers.items():
+        tensors |= _named(own, _round_linear(layer, given, shrink))
+        if len(outliers):
+            tensors[f"{name}_outliers"] = outliers
+            tensors[f"{own}_outlier_weight"] = layer.weight[:, outliers].T.contiguous()
     return tensors
 
 
@@ -98,10 +113,8 @@ def _shrink(given: _Channels, layers: Iterable[nn.Linear]) -> Tensor:
     return (weights.clamp_min(_TINY) / given.peak.clamp_min(_TINY)).sqrt()
 
 
-def _round_linear(
-    layer: nn.Linear, given: _Channels, shrink: Tensor | float = 1.0
-) -> dict[str, Tensor]:
-    weight = layer.weight / shrink
+def _round_linear(layer: nn.Linear, given: _Channels, shrink: Tensor) -> dict[str, Tensor]:
+    weight = (layer.weight / shrink).where(shrink > 0, 0)
     rounded, scales = _round_rows(weight, _reach(weight))
     # Rounding shifts each output by a known amount on average, which the bias takes back.
     drift = (weight - rounded * scales[:, None]) @ (given.mean * shrink)

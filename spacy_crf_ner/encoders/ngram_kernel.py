@@ -6,9 +6,9 @@ from spacy_crf_ner.jit import kernel
 
 _MULTIPLIER = 6364136223846793005
 _SPACE = 32
-_NARROWEST, _WIDEST = 2, 6  # 2 to 6 letters, or 1 to 3 Chinese or Korean characters.
+_NARROWEST, _WIDEST, _LONGEST = 2, 6, 5  # 2 to 5 letters, or 1 to 3 Chinese or Korean characters.
 _WORD, _WORD_PAIR = 1, 2
-_MOST_PER_CHARACTER = _WIDEST + 2
+_MOST_PER_CHARACTER = _LONGEST + 2
 
 
 @kernel()
@@ -36,7 +36,7 @@ def _list_keys(text: np.ndarray, keys: np.ndarray) -> int:
     count = 0
     for start in range(len(text)):
         key = width = 0
-        for at in range(start, min(start + _WIDEST, len(text))):
+        for at in range(start, min(start + _LONGEST, len(text))):
             key, width = (key + text[at]) * _MULTIPLIER, width + _width(text[at])
             if width > _WIDEST:
                 break

@@ -14,6 +14,7 @@ from spacy_crf_ner.encoders.words import Words
 
 NGRAM_RATE = 0.6  # The learning rate that suits them, whatever the encoder.
 _WIDEST_ROW = 256  # Beyond this many classes, each has a code of this width and not a column.
+_CODE_LENGTH, _CODE_SLACK = 0.75, 0.4  # Codes overlap, so wrong classes start further below 0.
 _PRIOR_TEXTS = 20  # Damps the frequencies of the first few batches.
 
 
@@ -46,7 +47,8 @@ class NgramScorer(Network):
         width = min(classes, _WIDEST_ROW)
         self.table = FeatureTable(width=width, most_rows=self._max_ngrams, rows=description["rows"])
         self.register_buffer("texts_seen", torch.zeros((), dtype=torch.int64))
-        codes = None if width == classes else nn.init.orthogonal_(torch.empty(classes, width))
+        gain = _CODE_LENGTH * (classes / width) ** 0.5
+        codes = None if width == classes else nn.init.orthogonal_(torch.empty(classes, width), gain)
         self.register_buffer("codes", codes)
 
     def lr_scale(self, parameter: str) -> float:
@@ -62,7 +64,7 @@ class NgramScorer(Network):
         weights = (1 + torch.from_numpy(counts).to(rows.device).log()) * (1 + rarity.log())
         norms = torch.segment_reduce(weights.square(), "sum", offsets=offsets).sqrt()
         sums = self.table(rows, offsets[:-1], weights) / norms.clamp_min(1)[:, None]
-        return (sums if self.codes is None else sums @ self.codes.T) - 1
+        return sums - 1 if self.codes is None else sums @ self.codes.T - 1 - _CODE_SLACK
 
     def _text_frequency(self, rows: Tensor) -> Tensor:
         """An unseen n-gram counts as seen once an epoch, so strange text has low margins."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, compress, count
+from operator import itemgetter
 from typing import Any
 
 import regex
@@ -17,9 +19,10 @@ from spacy_crf_ner.encoders.sentences import (
 
 # Scripts that use no spaces, and their punctuation: a line break beside one is only wrapping.
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3001-\u303f\uff00-\uff65]")
+_LAST = itemgetter(-1)
 
 
-@dataclass
+@dataclass(slots=True)
 class Words:
     """Parallel lists, one item per word."""
 
@@ -42,31 +45,38 @@ class WordReader:
         self._recent_spaced: list[bool] = []
         self.sentence_ended = False  # The whitespace since the last word has ended its sentence.
 
-    def read(self, tokens: Sequence[str], spaces: Sequence[int]) -> Words:
+    def read(self, tokens: Sequence[str], spaces: Sequence[bool]) -> Words:
         """The words among further tokens, with indices counted from the first of these."""
         texts, spaced = self._recent_texts, self._recent_spaced
         known = len(texts)
         positions: list[int] = []
-        starts = []
-        gap, ended = self._gap, self.sentence_ended
-        previous = texts[-1] if texts else ""
-        for position, (token, space) in enumerate(zip(tokens, spaces, strict=True)):
-            if token.isspace():
-                if not ended:
-                    gap += token + " " * space
-                    ended = gap_ends_sentence(gap, self._newline_ends_sentence)
-                continue
-            texts.append(token)
-            spaced.append(gap == " " or (gap != "" and not _is_wrapping(previous, gap, token)))
-            if previous and (
-                ended or (previous[-1] in SENTENCE_FINAL and starts_sentence(texts, spaced))
-            ):
-                starts.append(len(positions))
-            positions.append(position)
-            previous, gap, ended = token, " " if space else "", False
-        self._gap, self.sentence_ended = gap, ended
+        starts = set()
+        first = 0
+        # Python loops only over whitespace tokens and punctuation, and leaves the rest to C.
+        for blank in chain(compress(count(), map(str.isspace, tokens)), [len(tokens)]):
+            if first < blank:
+                previous, gap = texts[-1] if texts else "", self._gap
+                if previous and self.sentence_ended:
+                    starts.add(len(texts))
+                is_apart = gap == " " or (gap and not _is_wrapping(previous, gap, tokens[first]))
+                texts += tokens[first:blank]
+                spaced += [bool(is_apart), *spaces[first : blank - 1]]
+                positions += range(first, blank)
+                self._gap, self.sentence_ended = " " * spaces[blank - 1], False
+            if blank < len(tokens) and not self.sentence_ended:
+                self._gap += tokens[blank] + " " * spaces[blank]
+                self.sentence_ended = gap_ends_sentence(self._gap, self._newline_ends_sentence)
+            first = blank + 1
+        after = max(1, known)
+        are_final = map(SENTENCE_FINAL.__contains__, map(_LAST, texts[after - 1 : -1]))
+        for word in compress(count(after), are_final):
+            recent = slice(max(0, word - LOOKBACK), word + 1)
+            if starts_sentence(texts[recent], spaced[recent]):
+                starts.add(word)
         self._recent_texts, self._recent_spaced = texts[-LOOKBACK:], spaced[-LOOKBACK:]
-        return Words(texts[known:], spaced[known:], positions, starts)
+        if known:
+            texts, spaced = texts[known:], spaced[known:]
+        return Words(texts, spaced, positions, sorted([word - known for word in starts]))
 
 
 def read_words(doc: Doc, *, newline_ends_sentence: bool = False) -> Words:

@@ -1,7 +1,6 @@
 """A Hugging Face token-classification checkpoint as a `crf_ner` pipeline, with no training."""
 
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from typing import Any, cast
 
 import torch
@@ -15,6 +14,7 @@ from spacy_crf_ner.encoders.transformer import TransformerNetwork
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.component import CrfNer
 from spacy_crf_ner.pipeline.head import CrfHead
+from spacy_crf_ner.pipeline.requirements import declare_requirements
 from spacy_crf_ner.pipeline.tokenizers import blank_pipeline
 from spacy_crf_ner.tags import BEGIN, INSIDE, LAST, OUTSIDE, UNIT, Tag, tag_id
 from spacy_crf_ner.training.configuration import as_text, load_template
@@ -60,10 +60,8 @@ def import_checkpoint(
     component.head.rebuild({"width": network.width, "n_labels": len(tags.labels)})
     _copy_classifier(component.head, network, classifier, tags, opens=opens)
     _tie_words_to_pieces(component.head, network)
-    nlp.meta.update(
-        description=f"Named entities, imported from {name}.",
-        requirements=sorted([f"spacy-crf-ner>={version('spacy-crf-ner')}", *network.requirements]),
-    )
+    nlp.meta["description"] = f"Named entities, imported from {name}."
+    declare_requirements(nlp)
     say(f"{'Labels':<10} {', '.join(tags.labels)}\n{'Scheme':<10} {_scheme_name(tags, opens)}")
     return nlp
 

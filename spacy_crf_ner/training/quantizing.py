@@ -11,6 +11,7 @@ from spacy_crf_ner.encoders.torch_layer import network_of
 from spacy_crf_ner.encoders.transformer import TransformerNetwork
 from spacy_crf_ner.encoders.windowed import WindowEncoder, window_encoder
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.requirements import declare_requirements
 
 _FLOAT, _INT8 = "spacy_crf_ner.Transformer.v1", "spacy_crf_ner.Int8Transformer.v1"
 
@@ -52,7 +53,8 @@ def quantize(nlp: Language) -> None:
                 block["@architectures"] = _INT8
         nlp.get_pipe_config(name).update(settings)
     kept = set(nlp.meta.get("requirements", ())) - set(TransformerNetwork.requirements)
-    nlp.meta["requirements"] = sorted({*kept, *Int8Network.requirements})
+    nlp.meta["requirements"] = sorted(kept)
+    declare_requirements(nlp)
     nlp.meta.pop("performance", None)  # Those scores were the float pipeline's.
 
 

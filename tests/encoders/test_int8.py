@@ -36,6 +36,17 @@ def test_a_large_channel_does_not_drown_the_others(random_network, sequences):
 
 
 @torch.no_grad()
+def test_a_huge_neuron_is_left_in_float(random_network, sequences):
+    network = random_network("bert")
+    layer = network.transformer.encoder.layer[0]
+    layer.intermediate.dense.bias[0] = 500
+    layer.output.dense.weight[:, 0] /= 500
+    rounded = Int8Network.from_float(network)
+    assert rounded.rounded.block0_down_outliers.tolist() == [0]
+    assert error(rounded.encode(sequences, ROWS), network.encode(sequences, ROWS)) < 0.03
+
+
+@torch.no_grad()
 def test_no_pair_of_weights_can_overflow_16_bits(random_network):
     tensors = dict(Int8Network.from_float(random_network("bert")).rounded.named_buffers())
     matrices = [t for name, t in tensors.items() if "block" in name and t.dim() == 2]

@@ -21,7 +21,7 @@ def expected_ngrams(text):
         spread[a:b]
         for a in range(len(spread))
         for b in range(a + 1, len(spread) + 1)
-        if 2 <= width[spread[a:b]] <= 6 and " " not in spread[a + 1 : b - 1]
+        if 2 <= width[spread[a:b]] <= 6 and b - a <= 5 and " " not in spread[a + 1 : b - 1]
     )
     found.update((word,) for word in words)
     found.update(zip(["", *words], words, strict=False))
