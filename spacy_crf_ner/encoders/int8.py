@@ -20,7 +20,7 @@ from spacy_crf_ner.errors import InputError, import_extra
 
 BATCH_PIECES = 256
 _KINDS = {str(kind): kind for kind in (torch.int8, torch.int64, torch.float32)}
-_NO_TRAINING = (
+NO_TRAINING = (
     "An int8 pipeline cannot be trained. Train the pipeline that it was made from, then run "
     "`spacy crf quantize` on the result."
 )
@@ -54,7 +54,7 @@ class Int8Network(PieceNetwork):
         return network.eval()
 
     def initialize(self, docs: Sequence[Doc]) -> None:
-        raise InputError(_NO_TRAINING)
+        raise InputError(NO_TRAINING)
 
     def describe(self) -> dict[str, Any] | None:
         return self._description
@@ -77,7 +77,7 @@ class Int8Network(PieceNetwork):
 
     def encode(self, sequences: list[list[int]], rows: np.ndarray) -> Tensor:
         if self.training:
-            raise InputError(_NO_TRAINING)
+            raise InputError(NO_TRAINING)
         device = self.place_gain.device
         if device.type != "cpu":
             warnings.warn(

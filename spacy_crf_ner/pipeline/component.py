@@ -46,6 +46,11 @@ class ScoredDoc(NamedTuple):
     windows: list[ScoredWindow]
 
 
+class Decision(NamedTuple):
+    presets: Presets
+    entities: list[Found]  # The new ones, over tokens.
+
+
 class CrfNer(TrainablePipe):
     """Finds named entities with a CRF, and gives each its probability.
 
@@ -136,23 +141,22 @@ class CrfNer(TrainablePipe):
         for docs in batch_in_order(stream, len, tokens_at_once(self.head.device), most=batch_size):
             yield from super().pipe(docs, batch_size=len(docs))
 
-    def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
-        """Each Doc's new entities, over its tokens."""
+    def predict(self, docs: Iterable[Doc]) -> list[Decision]:
         docs = list(docs)
         return self.find_entities(docs, self.score_docs(docs))
 
-    def find_entities(self, docs: Sequence[Doc], scored: list[ScoredDoc]) -> list[list[Found]]:
-        presets = list(map(self._presets, docs))
+    def find_entities(self, docs: Sequence[Doc], scored: list[ScoredDoc]) -> list[Decision]:
+        presets = [Presets() if self.overwrite else Presets.of(doc) for doc in docs]
         decoders = [Decoder() for _ in docs]
         for decoder, fixed, (words, windows) in zip(decoders, presets, scored, strict=True):
             decoder.push(fixed.constrain(words, windows))
         decoded = zip(presets, scored, self.decode(decoders), strict=True)
-        return [fixed.place(each.words, found) for fixed, each, found in decoded]
+        return [Decision(fixed, fixed.place(each.words, found)) for fixed, each, found in decoded]
 
-    def set_annotations(self, docs: Iterable[Doc], predictions: list[list[Found]]) -> None:
-        for doc, entities in zip(docs, predictions, strict=True):
+    def set_annotations(self, docs: Iterable[Doc], predictions: list[Decision]) -> None:
+        for doc, (presets, entities) in zip(docs, predictions, strict=True):
             spans = self._spans(doc, entities)
-            self._presets(doc).write(doc, spans)
+            presets.write(doc, spans)
             for span, entity in zip(spans, entities, strict=True):
                 set_confidence(span, entity.confidence)
 
@@ -217,9 +221,6 @@ class CrfNer(TrainablePipe):
             and not self.newline_ends_sentence
             and all(np.shape(doc.tensor) == (len(doc), self.head.width) for doc in docs if len(doc))
         )
-
-    def _presets(self, doc: Doc) -> Presets:
-        return Presets() if self.overwrite else Presets.of(doc)
 
     def _spans(self, doc: Doc, entities: list[Found]) -> list[Span]:
         labels = self.cfg["labels"]

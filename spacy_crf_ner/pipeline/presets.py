@@ -22,9 +22,9 @@ class Presets(NamedTuple):
     @classmethod
     def of(cls, doc: Doc, *, keep_own: bool = True) -> "Presets":
         """`keep_own=False` leaves out the entities that have a confidence."""
-        taken = doc.to_array(ENT_IOB) % 2 == 1  # I is 1; B and blocked are 3.
-        if not taken.any():
+        if not doc.has_annotation(ENT_IOB):
             return cls()
+        taken = doc.to_array(ENT_IOB) % 2 == 1  # I is 1; B and blocked are 3.
         entities = []
         for span in doc.ents:
             if keep_own or get_confidence(span) is None:

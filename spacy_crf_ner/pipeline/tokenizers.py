@@ -1,7 +1,8 @@
 """Tokenizers that give the same tokens piece by piece as on the whole text, in linear time."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,7 +29,7 @@ _RULE_SETTINGS = (
     "url_match",
 )
 
-_RUNS = re.compile(r"(\s*)(\S*)")
+_RUNS = re.compile(r"(\S+|\s+)( ?)")
 _MARKUP = re.escape('|<>="()[]{}')
 _WORD_PIECES = re.compile(rf"[{_MARKUP}]|[^\s{_MARKUP}]{{1,{MAX_PIECE_LENGTH}}}")
 # A character keeps its accents, joiners and skin tones, and a decomposed syllable its jamo.
@@ -51,18 +52,12 @@ class PiecewiseTokenizer:
 
     def split(self, text: str) -> tuple[list[str], list[bool]]:
         """The tokens, and whether a space follows each, as spaCy lays them out. Uses no vocab."""
-        words: list[str] = []
-        before_space = []
-        for gap, run in _RUNS.findall(text):
-            if words and gap.startswith(" "):
-                before_space.append(len(words) - 1)
-                gap = gap[1:]
-            if gap:
-                words.append(gap)
-            words += self._split_run(run)
+        runs, gaps = zip(*_RUNS.findall(text), strict=True) if text else ((), ())
+        parts = self._split_runs(runs)
+        words = list(chain.from_iterable(parts))
         spaces = [False] * len(words)
-        for index in before_space:
-            spaces[index] = True
+        for end in compress(accumulate(map(len, parts)), gaps):
+            spaces[end - 1] = True
         return words, spaces
 
     def finished_length(self, text: str) -> int:
@@ -72,8 +67,9 @@ class PiecewiseTokenizer:
         last_run = text.rsplit(maxsplit=1)[-1]
         return len(text) - len(self.pattern.findall(last_run)[-1])
 
-    def _split_run(self, run: str) -> list[str]:
-        return self.pattern.findall(run)
+    def _split_runs(self, runs: Sequence[str]) -> list[list[str]]:
+        """The tokens of each run, which is all whitespace or has none."""
+        return [[run] if run.isspace() else self.pattern.findall(run) for run in runs]
 
     def to_bytes(self, **kwargs: Any) -> bytes:
         return b""
@@ -91,7 +87,7 @@ class PiecewiseTokenizer:
 class WordTokenizer(PiecewiseTokenizer):
     """Applies the rules of a spaCy tokenizer to each piece.
 
-    The rules run on a private vocabulary, renewed along with the cache, so memory stays flat and
+    The rules run on a private vocabulary, renewed now and then, so memory stays flat and
     `split` is safe beside `nlp.memory_zone()`.
     """
 
@@ -124,20 +120,28 @@ class WordTokenizer(PiecewiseTokenizer):
 
     def _renew(self, rules: Tokenizer) -> None:
         self._rules = Tokenizer(Vocab(), *_settings(rules))
+        self._ruled = 0  # Pieces that they have seen.
         self._cache = {}
+
+    def _split_runs(self, runs: Sequence[str]) -> list[list[str]]:
+        known = self._cache.get
+        return [known(run) or self._split_run(run) for run in runs]
 
     def _split_run(self, run: str) -> list[str]:
         is_plain_word = run.isalpha() and len(run) <= MAX_PIECE_LENGTH
-        if is_plain_word and run not in self._rules.rules:
-            return [run]
-        return [word for piece in self.pattern.findall(run) for word in self._split_piece(piece)]
-
-    def _split_piece(self, piece: str) -> list[str]:
-        words = self._cache.get(piece)
-        if words is None:
-            if len(self._cache) >= _MAX_CACHED_PIECES:
+        if run.isspace() or (is_plain_word and run not in self._rules.rules):
+            words = [run]
+        elif len(pieces := self.pattern.findall(run)) > 1:
+            words = list(chain.from_iterable(self._split_runs(pieces)))
+        else:
+            self._ruled += 1
+            if self._ruled > _MAX_CACHED_PIECES:
                 self._renew(self._rules)
-            words = self._cache[piece] = [token.text for token in self._rules(piece)]
+            words = [token.text for token in self._rules(run)]
+        if len(self._cache) >= _MAX_CACHED_PIECES:
+            self._cache = {}
+        if len(run) <= MAX_PIECE_LENGTH:
+            self._cache[run] = words
         return words
 
     def to_bytes(self, **kwargs: Any) -> bytes:

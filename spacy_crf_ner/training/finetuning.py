@@ -6,9 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
-from thinc.api import Config
+from thinc.api import Config, Model
 
 from spacy_crf_ner.corpora.record import Record, Span
+from spacy_crf_ner.encoders.int8 import NO_TRAINING, Int8Network
+from spacy_crf_ner.encoders.torch_layer import network_of
+from spacy_crf_ner.encoders.windowed import window_encoder
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.classifier import classifiers
 from spacy_crf_ner.pipeline.component import CrfNer
@@ -42,13 +45,21 @@ def tuned_components(source: Language, data: PreparedData) -> dict[str, Any]:
                     "to a text. Train a new pipeline on the old and new corpora together."
                 )
             tuned[classifier_name(data)] = classifier
+    for component in tuned.values():
+        for encoder in filter(None, map(window_encoder, _layers(source, component))):
+            if isinstance(network_of(encoder), Int8Network):
+                raise InputError(NO_TRAINING)
     return tuned
 
 
 def encoder_kind(source: Language, components: Iterable[Any]) -> str:
-    models = [each.model for own in components for each in (own, *_upstream(source, own).values())]
-    is_transformer = any("transformer" in node.name for model in models for node in model.walk())
-    return "transformer" if is_transformer else BILSTM
+    names = (layer.name for component in components for layer in _layers(source, component))
+    return "transformer" if any("transformer" in name for name in names) else BILSTM
+
+
+def _layers(source: Language, component: Any) -> list[Model[Any, Any]]:
+    owners = (component, *_upstream(source, component).values())
+    return [layer for owner in owners for layer in owner.model.walk()]
 
 
 def _upstream(source: Language, component: Any) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from spacy_crf_ner.encoders.int8 import Int8Network, require_runtime
 from spacy_crf_ner.encoders.layout import FAMILIES, obstacle
 from spacy_crf_ner.encoders.torch_layer import network_of
 from spacy_crf_ner.encoders.transformer import TransformerNetwork
-from spacy_crf_ner.encoders.windowed import WindowEncoder, window_encoder
+from spacy_crf_ner.encoders.windowed import WindowEncoder, window_encoders
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.requirements import declare_requirements
 
@@ -19,9 +19,7 @@ _FLOAT, _INT8 = "spacy_crf_ner.Transformer.v1", "spacy_crf_ner.Int8Transformer.v
 def float_encoders(nlp: Language) -> list[WindowEncoder]:
     """The layers that `quantize` would change. Refuses a pipeline that it cannot take."""
     require_runtime()
-    models = (getattr(component, "model", None) for _, component in nlp.components)
-    nodes = {node.id: node for model in models if hasattr(model, "walk") for node in model.walk()}  # type: ignore[union-attr]
-    layers = [layer for node in nodes.values() if (layer := window_encoder(node)) is not None]
+    layers = window_encoders(nlp)
     floats = [layer for layer in layers if isinstance(network_of(layer), TransformerNetwork)]
     if not floats and any(isinstance(network_of(layer), Int8Network) for layer in layers):
         raise InputError("This pipeline is int8 already.")

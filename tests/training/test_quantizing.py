@@ -77,7 +77,10 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, tmp_path / "script.py"], check=True, timeout=300)
 
 
-def test_training_is_refused(int8_path):
+def test_training_is_refused(int8_path, run_command, starter, tmp_path):
+    result = run_command("train", starter / "en.bio", "--from", int8_path, "-o", tmp_path / "run")
+    assert "cannot be trained" in result.output
+    assert not (tmp_path / "run").exists()
     nlp = spacy.load(int8_path)
     examples = [Example.from_dict(nlp.make_doc(TEXT), {"entities": [(0, 9, "PER")]})]
     with pytest.raises(InputError, match="cannot be trained"):
