@@ -9,7 +9,7 @@ import typer
 Pipeline = Annotated[str, typer.Argument(help="A pipeline's folder or package name.")]
 Encoding = Annotated[str, typer.Option(help="Of the input. The output is UTF-8.")]
 Threshold = Annotated[
-    float | None, typer.Option(min=0, max=1, help="Leave out less certain entities.")
+    float | None, typer.Option(min=0, max=1, help="Leave out what is less certain.")
 ]
 Lookahead = Annotated[
     int | None, typer.Option(help="Settle entities within about this many tokens, such as 8.")

@@ -46,7 +46,7 @@ def tag(
 
     for source in sources:
         is_json = jsonl or source.path.suffix.lower() in (".jsonl", ".ndjson")
-        layout = LineFormat(is_json, text_key, output_key, cats_key, top).fit(nlp)
+        layout = LineFormat(is_json, text_key, output_key, cats_key, top, threshold or 0.0).fit(nlp)
         if lines or is_json or layout.top:
             output = tag_lines(nlp, source, layout, report)
         else:

@@ -125,6 +125,8 @@ def _check_table(source: Source) -> None:
 
 def _recognise(source: Source) -> str:
     for name, reader in READERS.items():
+        if reader is labelled and source.options.text_only:
+            break  # Plain lines can pass for a class and a text, and would lose words.
         if reader is columns:
             _check_table(source)
         if reader.recognises(source):

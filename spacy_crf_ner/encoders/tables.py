@@ -74,6 +74,7 @@ class FeatureTable(nn.Module):
             # In fine-tuning, a new feature should count as rare and not as all but absent.
             self.sightings[known : self.index.used] = self.epochs(known) - 1
         self.sightings.index_add_(0, rows.ravel(), self.sightings.new_ones(rows.numel()))
+        self.sightings[0] = 0  # Keys that a full table turned away.
         return rows
 
     def corpus_counts(self, rows: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any, Self, cast
 
 import safetensors.torch
@@ -108,6 +109,11 @@ class NetworkShim(Shim):
 
     def to_device(self, device_type: str, device_id: int) -> None:
         self._model.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
+        self._forget_prepared()
+
+    def copy(self) -> "NetworkShim":
+        """thinc's copy keeps the id, under which the optimizer would mix up the two."""
+        return NetworkShim(deepcopy(self._model))
 
     def to_bytes(self) -> bytes:
         state = {name: value.contiguous() for name, value in self._model.state_dict().items()}

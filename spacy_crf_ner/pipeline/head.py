@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from spacy_crf_ner.encoders.torch_layer import Network, network_of, torch_layer
 from spacy_crf_ner.encoders.windowed import encode_docs
+from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.tags import count_tags, legal_moves
 
 
@@ -107,5 +108,10 @@ def _initialize(model: Model[Any, Any], X: list[Doc] | None = None, Y: Any = Non
 def _forward(model: Model[Any, Any], docs: list[Doc], is_train: bool) -> tuple[Floats2d, Callable]:
     tok2vec, head = model.layers
     vectors, backprop_tok2vec = encode_docs(tok2vec, docs, is_train)
+    if vectors.shape[1] != (width := network_of(head).width):
+        raise InputError(
+            f"The CRF takes vectors of width {width}, and its encoder gives {vectors.shape[1]}. To "
+            "source it without its shared encoder, first call nlp.replace_listeners on the source."
+        )
     scores, backprop_head = head(vectors, is_train)
     return scores, lambda gradient: backprop_tok2vec(backprop_head(gradient))

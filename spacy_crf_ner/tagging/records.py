@@ -25,6 +25,7 @@ class LineFormat:
     output_key: str | None = "ents"  # None leaves out the entities.
     cats_key: str = "cats"
     top: int = 0  # How many classes to give.
+    threshold: float = 0.0  # For classes. That for entities is the component's.
 
     def fit(self, nlp: Language) -> "LineFormat":
         """Without the field that the pipeline has nothing for."""
@@ -71,7 +72,7 @@ class LineFormat:
             ]
         if self.top:
             best = heapq.nlargest(self.top, doc.cats.items(), key=itemgetter(1))
-            added[self.cats_key] = {name: score for name, score in best if score}
+            added[self.cats_key] = {name: p for name, p in best if p and p >= self.threshold}
         # Spliced in, so that the other fields keep their exact digits and order.
         return f"{record[:-1]}, {_to_json(added)[1:]}\n"
 

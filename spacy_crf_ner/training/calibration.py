@@ -25,6 +25,7 @@ from spacy_crf_ner.pipeline.component import CrfNer
 from spacy_crf_ner.pipeline.decoder import Decoder, decode
 from spacy_crf_ner.pipeline.gold import Annotation
 from spacy_crf_ner.pipeline.loading import crf_components
+from spacy_crf_ner.pipeline.requirements import declare_requirements
 
 _MOST_EXAMPLES = 2000
 _FEWEST_ENTITIES = 20
@@ -119,6 +120,7 @@ def make_calibration_callback() -> Callable[[Language], Language]:
         config = nlp.config.interpolate()
         [dev_corpus] = resolve_dot_names(config, [config["training"]["dev_corpus"]])
         calibrate(nlp, dev_corpus(nlp))
+        declare_requirements(nlp)  # Under plain `spacy train`, a classifier has no other chance.
         return nlp
 
     return calibrate_on_dev

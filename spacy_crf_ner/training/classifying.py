@@ -6,6 +6,7 @@ from thinc.api import Config
 from spacy_crf_ner.encoders.ngrams import NGRAM_RATE
 from spacy_crf_ner.training.preparation import PreparedData
 
+_ARCHITECTURE = "spacy_crf_ner.Classifier.v1"
 _LISTENER = {"@architectures": "spacy.Tok2VecListener.v1", "upstream": "tok2vec", "width": 0}
 
 
@@ -18,12 +19,10 @@ def add_classifier(config: Config, data: PreparedData, *, balance: bool, share: 
     components, name = config["components"], classifier_name(data)
     recogniser = components["crf_ner"]["model"]
     encoder = dict(recogniser["tok2vec"])
-    rate = config["training"]["optimizer"]["learn_rate"]["initial_rate"]
     model = {
-        "@architectures": "spacy_crf_ner.Classifier.v1",
+        "@architectures": _ARCHITECTURE,
         "exclusive_classes": not data.multilabel,
         "balance": float(balance),
-        "ngram_lr_scale": round(NGRAM_RATE / rate),
         "tok2vec": encoder,
     }
     if "name" in encoder:
@@ -53,10 +52,20 @@ def add_classifier(config: Config, data: PreparedData, *, balance: bool, share: 
     config["training"]["score_weights"] = {"cats_score": None, chosen: 1.0, other: 0.0}
 
 
-def fit_listeners(config: Config) -> None:
+def follow_settings(config: Config) -> None:
+    """Fill in what depends on settings that the user may have changed."""
+    rate = config["training"]["optimizer"]["learn_rate"]
+    peak = rate.get("initial_rate") if isinstance(rate, dict) else rate
+    for component in config["components"].values():
+        model = component.get("model", {})
+        if model.get("@architectures") == _ARCHITECTURE and isinstance(peak, float) and peak:
+            model.setdefault("ngram_lr_scale", NGRAM_RATE / peak)
+    if "model" in config["components"].get("tok2vec", {}):
+        _fit_listeners(config)
+
+
+def _fit_listeners(config: Config) -> None:
     """Give listeners the shared encoder's width, which only a transformer's checkpoint knows."""
-    if "tok2vec" not in config["components"]:
-        return
     block = config.interpolate()["components"]["tok2vec"]["model"]
     encoder = registry.resolve({"model": block})["model"].initialize()
     for component in config["components"].values():

@@ -117,7 +117,7 @@ def schedule(template: str, data: PreparedData, overrides: dict[str, Any]) -> di
         epochs = _between(1, (1000 if data.classes else 700) / tokens**0.5, 20)
         evaluations, warmup = 3, 0.1
     size = given("batcher.size", round(size))
-    steps = given("max_epochs", epochs) * tokens / (_BATCH_FILL * size)
+    steps = given("max_epochs", epochs) * min(data.texts, tokens / (_BATCH_FILL * size))
     every = given("eval_frequency", math.ceil(given("max_steps", math.ceil(steps)) / evaluations))
     # spaCy evaluates only at multiples of `every`, so the last step should be one.
     steps = given("max_steps", math.ceil(steps / every) * every)

@@ -16,7 +16,6 @@ from spacy_crf_ner.corpora.joining import UNSPACED_LANGUAGES
 from spacy_crf_ner.corpora.options import ReadOptions
 from spacy_crf_ner.corpora.reading import read_corpus
 from spacy_crf_ner.corpora.record import Record
-from spacy_crf_ner.corpora.splitting import text_key
 from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.encoders.vectors import piece_network
 from spacy_crf_ner.errors import InputError
@@ -49,10 +48,12 @@ def distill(
     RunFolder(request.output).check_ownership()
     select_device(request.gpu_id)
     teacher = Teacher(teacher_name, request.output / "teacher-cache")
+    if request.output.resolve() / "model-best" == Path(teacher_name).resolve():
+        raise InputError(f"The student would replace {teacher_name}. Give another --output.")
     vectors = request.vectors
     if vectors is None and piece_network(teacher.nlp):
         vectors = teacher_name
-    gather = partial(_gather, teacher, texts, request.options.encoding, copies, say)
+    gather = partial(_gather, teacher, texts, request.options, copies, say)
     return train(
         replace(request, lang=teacher.nlp.lang, vectors=vectors or None, gather=gather), say
     )
@@ -61,7 +62,7 @@ def distill(
 def _gather(
     teacher: Teacher,
     paths: Sequence[Path],
-    encoding: str | None,
+    options: ReadOptions,
     copies: int | None,
     say: Say,
     student: Language,
@@ -74,16 +75,19 @@ def _gather(
         gold, dev = list(parts[0]), parts[1]
     else:
         dev = list(given or ())
-    wanted = {span.label for record in gold for span in record.spans}
+    marked = {span.label for record in gold + dev for span in record.spans}
+    wanted = marked or set((options.labels or {}).values())
     _check_labels(wanted, teacher.nlp)
-    seen = set(map(text_key, dev))
+    if wanted:
+        say(f"The student's labels are {', '.join(sorted(wanted))}.")
+    seen = {_squeeze(record.text) for record in dev}
 
     def label(texts: Iterable[str]) -> list[Record]:
-        fresh = [text for text in texts if _is_new(text, seen)]
-        taught = teacher.label(fresh, student, say)
+        taught = teacher.label([text for text in texts if _is_new(text, seen)], student, say)
         return [_keep_labels(record, wanted) for record in taught] if wanted else taught
 
-    taught = label(_passages(paths, student, encoding, say))
+    texts = (text for text in _read(paths, student, options, say) if _squeeze(text) not in seen)
+    taught = label(passage for text in texts for passage in _passages(text, student))
     if not any(record.spans for record in taught):
         raise InputError(
             "The teacher finds no entities in the text, or the dev set already holds all of it. "
@@ -115,24 +119,30 @@ def _keep_labels(record: Record, labels: set[str]) -> Record:
     return replace(record, spans=tuple(span for span in record.spans if span.label in labels))
 
 
+def _squeeze(text: str) -> str:
+    return "".join(text.split())
+
+
 def _is_new(text: str, seen: set[str]) -> bool:
-    count = len(seen)
-    seen.add(text_key(Record(text)))
-    return len(seen) > count
+    """Whether the text has words, and is not among those `seen`, which it then joins."""
+    key = _squeeze(text)
+    is_new = bool(key) and key not in seen
+    seen.add(key)
+    return is_new
 
 
-def _passages(
-    paths: Sequence[Path], student: Language, encoding: str | None, say: Say
-) -> Iterator[str]:
-    summary = Summary()
-    options = ReadOptions(encoding=encoding, text_only=True)
-    for labelled in read_corpus(paths, student.lang or "xx", options, summary):
-        record = Record(labelled.text)
-        # As the augmenter does for gold data, but before the teacher sees the tokens.
-        if student.lang not in UNSPACED_LANGUAGES and zlib.crc32(record.text.encode()) % 2:
-            record = attach_punctuation(record)
-        yield from (passage.text for passage in cut_into_passages(record, student))
-    say(f"Text: {summary.documents:,} documents in {', '.join(map(str, paths))}")
+def _read(paths: Sequence[Path], student: Language, given: ReadOptions, say: Say) -> Iterator[str]:
+    summary, options = Summary(), ReadOptions(encoding=given.encoding, text_only=True)
+    yield from (record.text for record in read_corpus(paths, student.lang or "", options, summary))
+    say(f"Text, whose own labels are ignored: {', '.join(map(str, paths))}\n{summary}\n")
+
+
+def _passages(text: str, student: Language) -> Iterator[str]:
+    record = Record(text)
+    # As the augmenter does for gold data, but before the teacher sees the tokens.
+    if student.lang not in UNSPACED_LANGUAGES and zlib.crc32(text.encode()) % 2:
+        record = attach_punctuation(record)
+    return (passage.text for passage in cut_into_passages(record, student))
 
 
 def _swapped(records: list[Record], student: Language, copies: int) -> Iterator[str]:

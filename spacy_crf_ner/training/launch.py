@@ -102,13 +102,14 @@ def _start(request: Request, folder: RunFolder, say: Say) -> Language:
         config, template = _choose_config(request, source, prepared, say)
         if streamed:
             _list_labels(config, prepared, data)
-        elif prepared.classes and given is None and source is None:
+        elif dev is train:
+            del config["training"]["before_to_disk"]  # Calibrated on these, it would be too sure.
+        elif prepared.classes and given is None:
             config["paths"]["held_out"] = "${paths.dev}"
         apply_overrides(config, configuration.schedule(template, prepared, request.overrides))
         apply_overrides(config, request.overrides)
         _point_at(config, data)
-        if source is None:
-            classifying.fit_listeners(config)
+        classifying.follow_settings(config)
         nlp = init_nlp(config, use_gpu=request.gpu_id)
         declare_requirements(nlp, source.meta.get("requirements", ()) if source else ())
         _point_at(config, folder.data)
@@ -142,6 +143,8 @@ def _choose_config(
     if request.balance and not data.classes:
         raise InputError("--balance is for classes, and the training corpus has none.")
     tuned = finetuning.tuned_components(source, data) if source else {}
+    if request.balance and tuned.keys() - {"crf_ner"}:
+        raise InputError(f"--balance cannot change the classifier of {request.source}.")
     if tuned and (request.encoder or request.vectors):
         raise InputError(f"{request.source} has its encoder. Leave out --encoder and --vectors.")
     kept = finetuning.encoder_kind(source, tuned.values()) if source and tuned else None

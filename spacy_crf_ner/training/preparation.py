@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from spacy.language import Language
+from spacy.tokens import DocBin
 
 from spacy_crf_ner.corpora.docs import write_docs
 from spacy_crf_ner.corpora.record import Record, Span
@@ -18,7 +19,7 @@ from spacy_crf_ner.errors import InputError
 _HELD_OUT = 10  # One text in this many.
 _MOST_HELD_OUT = 5000  # Of a streamed corpus, whose dev set must still fit in memory.
 _LONG_TEXT = 1000  # Characters.
-_PASSAGE, _LONGEST_PASSAGE = 64, 512  # Words.
+_PASSAGE, _CLASSIFIED_PASSAGE, _LONGEST_PASSAGE = 64, 384, 512  # Words.
 _CHECK_READING = (
     "Check that its labels are read from the right column (--columns) and kept (--labels); "
     "`spacy crf convert` shows what is found."
@@ -27,6 +28,7 @@ _CHECK_READING = (
 
 @dataclass(frozen=True)
 class PreparedData:
+    texts: int
     tokens: int
     labels: list[str]  # Of entities.
     classes: list[str]
@@ -46,7 +48,10 @@ def choose_dev_set(
         return _hold_out_by_hash(train, held_out) if dev is None else train, held_out
     train = list(train)
     _require_labels(any(record.spans or record.classes for record in train))
-    if dev is None:
+    if dev is None and _has_one_text_a_class(train):
+        say("No class has a text to spare, so the dev set is the training set, and proves nothing.")
+        held_out = train
+    elif dev is None:
         shares = {"train": 1 - 1 / _HELD_OUT, "dev": 1 / _HELD_OUT}
         train, held_out = split_records(train, shares).values()
         say(f"Held out {len(held_out):,} texts as the dev set.")
@@ -66,32 +71,38 @@ def write_data(
     summary = Summary()
     labels: set[str] = set()
     classes: set[str] = set()
-    multilabel = False
+    texts = not_single = 0
 
     def passages() -> Iterator[Record]:
-        nonlocal multilabel
+        nonlocal texts, not_single
         for record in map(_with_hard_classes, train):
             labels.update(span.label for span in record.spans)
             classes.update(record.categories)
-            multilabel |= bool(record.categories) and len(record.classes) != 1
-            # A passage need not have the class of its text. A teacher saw passages already.
-            is_whole = record.categories or record.marginals
-            yield from [record] if is_whole else cut_into_passages(record, nlp)
+            not_single += bool(record.categories) and len(record.classes) != 1
+            # Marginals are for the whole of a text, which the teacher was given as a passage.
+            for passage in [record] if record.marginals else cut_into_passages(record, nlp):
+                texts += 1
+                yield passage
 
     write_docs(passages(), nlp, folder / "train", summary)
     _require_labels(bool(labels or classes))
-    if len(classes) == 1 and not multilabel:
+    if len(classes) == 1 and not not_single:
         if not labels:
             raise InputError(f"Every text has the class {classes.pop()!r}. A classifier needs two.")
         say(f"Every text has the class {classes.pop()!r}, so only entities are trained.")
     if labels and not any(record.spans for record in dev):
-        raise InputError(f"The dev corpus holds no entities. {_CHECK_READING}")
+        if not classes:
+            raise InputError(f"The dev corpus holds no entities. {_CHECK_READING}")
+        say("The dev set holds no entities, so only the classes choose the best checkpoint.")
     if classes and classes.isdisjoint(name for record in dev for name in record.classes):
         raise InputError(f"The dev corpus has none of the classes to be trained. {_CHECK_READING}")
     write_docs(map(_with_hard_classes, dev), nlp, folder / "dev")
+    if not_single:
+        say(f"{not_single:,} texts have several classes or none, so each class is judged apart.")
+        _fill_in_absent(classes, folder)
     for kind, tally in summary.notices.items():
         say(f"Note: {kind}: {tally.count:,} (first at {', '.join(map(str, tally.places))})")
-    return PreparedData(summary.tokens, sorted(labels), sorted(classes), multilabel)
+    return PreparedData(texts, summary.tokens, sorted(labels), sorted(classes), bool(not_single))
 
 
 def cut_into_passages(record: Record, nlp: Language) -> Iterator[Record]:
@@ -103,9 +114,11 @@ def cut_into_passages(record: Record, nlp: Language) -> Iterator[Record]:
     words = read_words(doc)
     sentence_starts = set(words.sentence_starts)
     inside = {at for span in record.spans for at in range(span.start + 1, span.end)}
+    # A passage inherits its text's class, which holds better for a long one.
+    least = _CLASSIFIED_PASSAGE if record.categories else _PASSAGE
     cuts, last = [0], 0
     for index, position in enumerate(words.positions):
-        enough = _PASSAGE if index in sentence_starts else _LONGEST_PASSAGE
+        enough = least if index in sentence_starts else _LONGEST_PASSAGE
         if index - last >= enough and doc[position].idx not in inside:
             cuts.append(doc[position].idx)
             last = index
@@ -133,6 +146,20 @@ def _hold_out_by_hash(records: Iterable[Record], held_out: list[Record]) -> Iter
             held_out.append(record)
         elif record.text not in texts:
             yield record
+
+
+def _has_one_text_a_class(records: list[Record]) -> bool:
+    classes = [name for record in records for name in record.classes]
+    return len(set(classes)) == len(classes) == len(records)
+
+
+def _fill_in_absent(classes: set[str], folder: Path) -> None:
+    """A text with no zeros has just the classes it lists. spaCy would take the rest as unknown."""
+    absent = dict.fromkeys(sorted(classes), 0.0)
+    for path in folder.glob("*/*.spacy"):
+        shard = DocBin(store_user_data=True).from_disk(path)
+        shard.cats = [absent | cats if cats and all(cats.values()) else cats for cats in shard.cats]
+        shard.to_disk(path)
 
 
 def _with_hard_classes(record: Record) -> Record:

@@ -5,14 +5,14 @@ trained again on all of them; the encoder and the calibration stay as the dev se
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import torch
 from spacy.language import Language
 from spacy.training import Example
 from thinc.api import Optimizer, get_torch_default_device, torch2xp, xp2torch
 
-from spacy_crf_ner.encoders.ngrams import NGRAM_RATE, hinge_gradient
+from spacy_crf_ner.encoders.ngrams import hinge_gradient
 from spacy_crf_ner.encoders.torch_layer import network_of
 from spacy_crf_ner.encoders.words import read_words
 from spacy_crf_ner.pipeline.classifier import classifiers, gold_classes, weigh
@@ -20,14 +20,17 @@ from spacy_crf_ner.pipeline.classifier import classifiers, gold_classes, weigh
 _BATCH, _EPOCHS = 32, 12
 
 
-def refit_ngrams(nlp: Language, examples: Sequence[Example]) -> None:
+def refit_ngrams(
+    nlp: Language, examples: Sequence[Example], *, rate: float, tuned: Collection[str]
+) -> None:
+    """`rate` is the run's highest. The classifiers in `tuned` keep what they knew before it."""
     words = [read_words(example.predicted) for example in examples]
     generator, device = torch.Generator().manual_seed(0), get_torch_default_device()
     steps = _EPOCHS * math.ceil(len(examples) / _BATCH)
     for classifier in classifiers(nlp).values():
         layer = classifier.model.layers[2]
-        network_of(layer).forget()
-        rate = NGRAM_RATE / network_of(layer).lr_scale("table")
+        if classifier.name not in tuned:
+            network_of(layer).forget()
         optimizer = Optimizer([rate * (1 - step / steps) for step in range(steps)])
         for _ in range(_EPOCHS):
             for batch in torch.randperm(len(words), generator=generator, device="cpu").split(

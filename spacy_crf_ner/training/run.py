@@ -13,7 +13,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
 from spacy.training import loop
-from spacy.util import fix_random_seed, registry, resolve_dot_names
+from spacy.util import fix_random_seed, load_config, registry, resolve_dot_names
 
 from spacy_crf_ner.pipeline.loading import load_pipeline
 from spacy_crf_ner.training.history import HISTORY_KEY, STEPS_KEY, Evaluation
@@ -58,8 +58,10 @@ class Run:
         self._progress = _Progress()
         if folder.checkpoint.exists():
             self._progress = _Progress(**folder.restore(nlp, self._optimizer))
+        self._peak_rate = 0.0
         for _ in range(self._progress.steps):
             self._optimizer.step_schedules()
+            self._peak_rate = max(self._peak_rate, self._optimizer.learn_rate)
         batches = loop.create_train_batches(nlp, train, settings["batcher"], settings["max_epochs"])
         last = settings["max_steps"] + 1 if settings["max_steps"] else None
         self._batches = islice(batches, self._progress.steps, last)
@@ -103,14 +105,24 @@ class Run:
         finally:
             finalize_logger()
         if self._nlp.config["paths"].get("held_out"):
-            best = load_pipeline(self._folder.best_so_far)
-            refit_ngrams(best, [example for read in self._corpora for example in read(best)])
-            self._folder.save_best(best)
+            self._learn_held_out()
         self._folder.finish({HISTORY_KEY: progress.history})
         return progress.best
 
+    def _learn_held_out(self) -> None:
+        best = load_pipeline(self._folder.best_so_far)
+        components = load_config(self._folder.config)["components"]
+        refit_ngrams(
+            best,
+            [example for read in self._corpora for example in read(best)],
+            rate=self._peak_rate,
+            tuned=[name for name, component in components.items() if "source" in component],
+        )
+        self._folder.save_best(best)
+
     def _count(self, batch: list[Any], losses: dict[str, float], seconds: float) -> None:
         progress = self._progress
+        self._peak_rate = max(self._peak_rate, self._optimizer.learn_rate)
         progress.steps += 1
         progress.seconds = seconds
         progress.tokens += sum(map(len, batch))

@@ -3,7 +3,6 @@
 import hashlib
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +19,14 @@ from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.crf.lattice import Lattice
 from spacy_crf_ner.encoders.windows import batch_in_order
 from spacy_crf_ner.errors import InputError
-from spacy_crf_ner.pipeline.component import CrfNer, ScoredDoc
+from spacy_crf_ner.pipeline.component import ScoredDoc
 from spacy_crf_ner.pipeline.gold import Annotation
 from spacy_crf_ner.pipeline.loading import load_pipeline
 from spacy_crf_ner.pipeline.marginals import Marginals
+from spacy_crf_ner.streaming.eligibility import streamed_component
 
 _CHARACTERS_PER_FILE = 20_000
+_NAME_LENGTH = 24
 
 
 class Teacher:
@@ -36,44 +37,43 @@ class Teacher:
         for path in sorted(filter(Path.is_file, Path(nlp.path or name).rglob("*"))):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
-        self._fingerprint = digest.digest()
-        taggers = [each for n, each in nlp.pipeline if "doc.ents" in nlp.get_pipe_meta(n).assigns]
-        # Where rules or another model have a say, only the final entities are the teacher's.
-        is_alone = len(taggers) == 1 and isinstance(taggers[0], CrfNer) and taggers[0].encoder
-        self._crf: Any = taggers[0] if is_alone else None
+        self._prefix = digest.hexdigest()[:_NAME_LENGTH]
+        self._known: dict[bytes, Any] | None = None
+        try:
+            self._crf: Any = streamed_component(nlp)
+        except InputError:  # Other components have a say, so only the final entities will do.
+            self._crf = None
 
     def label(
         self, texts: Sequence[str], student: Language, say: Callable[[str], None]
     ) -> list[Record]:
         """The texts with the teacher's entities and, for the student's tokens, its marginals."""
-        batches = list(batch_in_order(texts, len, _CHARACTERS_PER_FILE))
-        missing = [batch for batch in batches if not self._path(batch).exists()]
-        cached = len(texts) - sum(map(len, missing))
+        if self._known is None:
+            self._known = dict(self._read_cache())
+        missing = [text for text in texts if _key(text) not in self._known]
+        cached = len(texts) - len(missing)
         say(f"The teacher labels {len(texts):,} texts, of which {cached:,} are in {self._cache}.")
-        console = Console()
+        batches, console = list(batch_in_order(missing, len, _CHARACTERS_PER_FILE)), Console()
         quiet = not console.is_terminal
-        for batch in track(missing, "Labelling", console=console, transient=True, disable=quiet):
-            labelled = srsly.msgpack_dumps(list(self._run(batch, student)))
-            with replacing(self._path(batch)) as draft:
-                draft.write_bytes(zlib.compress(labelled))
-        return list(chain.from_iterable(map(self._read, batches)))
+        for batch in track(batches, "Labelling", console=console, transient=True, disable=quiet):
+            labelled = list(zip(map(_key, batch), self._run(batch, student), strict=True))
+            name = f"{self._prefix}-{labelled[0][0].hex()[:_NAME_LENGTH]}.msgpack.z"
+            with replacing(self._cache / name) as draft:
+                draft.write_bytes(zlib.compress(srsly.msgpack_dumps(labelled)))
+            self._known.update(labelled)
+        outputs = ((text, *self._known[_key(text)]) for text in texts)
+        return [
+            Record(text, tuple(map(Span._make, spans)), marginals=marginals)
+            for text, spans, marginals in outputs
+        ]
 
-    def _path(self, texts: list[str]) -> Path:
-        digest = hashlib.sha256(self._fingerprint + srsly.msgpack_dumps(texts))
-        return self._cache / f"{digest.hexdigest()[:32]}.msgpack.z"
-
-    def _read(self, texts: list[str]) -> Iterator[Record]:
-        path = self._path(texts)
-        try:
-            saved: Any = srsly.msgpack_loads(zlib.decompress(path.read_bytes()), use_list=False)
-        except (zlib.error, ValueError) as error:
-            raise InputError(f"{path} is damaged. Delete it, and it will be made again.") from error
-        for text, (spans, marginals) in zip(texts, saved, strict=True):
-            yield Record(
-                text,
-                tuple(Span(*span) for span in spans),
-                marginals=marginals and Marginals(*marginals),
-            )
+    def _read_cache(self) -> Iterator[Any]:
+        for path in sorted(self._cache.glob(f"{self._prefix}-*")):
+            try:
+                saved: Any = srsly.msgpack_loads(zlib.decompress(path.read_bytes()), use_list=False)
+            except (zlib.error, ValueError) as error:
+                raise InputError(f"{path} is damaged. Delete it, and run again.") from error
+            yield from saved
 
     def _run(self, texts: list[str], student: Language) -> Iterator[tuple[list[Any], Any]]:
         if self._crf is None:
@@ -95,6 +95,10 @@ class Teacher:
         transitions, start, end = self._crf.head.decoding_moves()
         heat = self._crf.cfg["temperature"]
         return Lattice(scores / heat, offsets, transitions / heat, start, end).marginals().numpy()
+
+
+def _key(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 
 def _entities(text: str, doc: Doc) -> list[tuple[int, int, str]]:

@@ -81,6 +81,8 @@ def test_a_classifier_prints_its_top_classes_for_each_line(run_command, classifi
     assert list(asked["cats"].values()) == sorted(asked["cats"].values(), reverse=True)
     assert len(asked["cats"]) == 3
     assert blank == {"text": "", "cats": {}}
+    sure = run_command("tag", classifier_path("faq-en.csv"), "--threshold", 0.5, stdin="lost card")
+    assert list(json.loads(sure.stdout)["cats"]) == ["lost_card"]
 
 
 def test_a_joint_pipeline_prints_both_or_streams(run_command, classifier_path):

@@ -173,6 +173,14 @@ class TestSharedEncoder:
         with nlp.select_pipes(disable="tok2vec"), pytest.raises(InputError, match="only zeros"):
             nlp("Wake me at 7 am")
 
+    def test_sourcing_the_recogniser_alone(self, load, entities_of):
+        source, text = load(), "Wake me at 7 am"
+        nlp, expected = spacy.blank("en"), entities_of(source(text))
+        source.replace_listeners("tok2vec", "crf_ner", ["model.tok2vec"])
+        nlp.add_pipe("crf_ner", source=source)
+        saved = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+        assert entities_of(saved(text)) == expected
+
     def test_empty_texts_and_processes(self, load, entities_of):
         nlp, texts = load(), ["", "Wake me at 7 am", " "]
         expected = [

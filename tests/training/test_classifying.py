@@ -4,6 +4,7 @@ import json
 import pytest
 import spacy
 import torch
+from spacy.tokens import DocBin
 from spacy.training import Example
 
 from spacy_crf_ner.pipeline.classifier import USUAL_MIX, head_of
@@ -83,16 +84,49 @@ def test_several_classes_to_a_text(train, write):
     assert {name for name, score in cats.items() if score > 0.5} == {"blue", "round"}
 
 
+@pytest.mark.parametrize("odd", [{"labels": ["wifi", "fines"]}, {"cats": {"wifi": 0, "fines": 0}}])
+def test_one_odd_text_leaves_the_others_their_negatives(train, write, starter, odd):
+    extra = write([{"text": "Is there a fee for the wifi?", **odd}])
+    cats = train(starter / "faq-en.csv", extra, "--lang", "en")("What time do you open?").cats
+    assert {name for name, score in cats.items() if score > 0.5} <= {"opening_hours"}
+    assert max(cats, key=cats.get) == "opening_hours"
+
+
+def test_one_question_for_each_answer(train, write, questions):
+    nlp = train(write({"text": text, "label": f"Re: {text}"} for text in questions), "-l", "en")
+    assert best(nlp("the printer is jammed!")) == "Re: The printer is jammed"
+    assert head_of(nlp.get_pipe("textcat").model).mix.tolist() == list(USUAL_MIX)
+
+
+def test_a_lone_slot_among_classes(train, write, questions):
+    records = [{"text": text, "label": label} for text, label in questions.items()]
+    lone = {"text": "Ask Pat", "label": "ask", "spans": [{"start": 4, "end": 7, "label": "PER"}]}
+    assert train(write([*records, lone]), "--lang", "en").get_pipe("crf_ner").labels == ("PER",)
+
+
+def test_long_texts_are_learnt_in_passages(run_command, write, tmp_path):
+    corpus = write({"text": f"Word {n}. " * 500, "label": "ab"[n % 2]} for n in range(10))
+    settings = ["--training.max_epochs", 2, "--training.batcher.size", 100]
+    run_command("train", corpus, "-l", "en", "-o", tmp_path / "run", *settings)
+    [shard] = (tmp_path / "run" / "data" / "train").iterdir()
+    lengths = list(map(len, DocBin().from_disk(shard).tokens))
+    assert max(lengths) <= 512
+    steps = spacy.util.load_config(tmp_path / "run" / "config.cfg")["training"]["max_steps"]
+    assert 2 * len(lengths) <= steps < 2 * len(lengths) + 10
+
+
 def test_a_streamed_corpus_keeps_its_late_classes(train, write):
     corpus = write({"text": f"text {n}", "label": f"class {n // 150}"} for n in range(200))
     nlp = train(corpus, "--lang", "en", "--training.max_epochs", -1)
     assert nlp.get_pipe("textcat").labels == ("class 0", "class 1")
 
 
-def test_adding_classes_to_a_recogniser_leaves_it_alone(train, starter, model_path, shared):
+def test_adding_classes_to_a_recogniser_leaves_it_alone(
+    train, starter, model_path, shared, questions
+):
     nlp, text = train(starter / "faq-en.csv", "--from", model_path()), "Pat Jones lost my card"
     assert nlp.pipe_names == ["crf_ner", "textcat"]
-    assert best(nlp(text)) == "lost_card"
+    assert [best(doc) for doc in nlp.pipe(questions)] == list(questions.values())
     assert nlp(text).ents[0]._.confidence == shared()(text).ents[0]._.confidence
 
 
@@ -109,7 +143,7 @@ def test_tuning_both_keeps_one_encoder(train, starter, classifier_path):
 
 def test_tuning_entities_alone_leaves_the_classes_alone(train, starter, classifier_path):
     source = classifier_path("intents-en.jsonl")
-    nlp = train(starter / "en.bio", "--from", source)
+    nlp = train(starter / "en.bio", "--from", source, "--training.optimizer.use_averages", "true")
     assert nlp("Wake me").cats == spacy.load(source)("Wake me").cats
     assert "PER" in nlp.get_pipe("crf_ner").labels
 
@@ -125,4 +159,5 @@ def test_refusals(run_command, write, starter, classifier_path, tmp_path):
     assert "needs two" in error(write({"text": f"a {n}", "label": "x"} for n in range(20)))
     assert "--balance is for classes" in error(starter / "en.bio", "--balance")
     assert "dev corpus has none of the classes" in error(faq, "--dev", starter / "faq-zh.csv")
+    assert "--balance cannot" in error(faq, "--from", classifier_path("faq-en.csv"), "--balance")
     assert "new here: fines" in error(faq, "--from", classifier_path("intents-en.jsonl"))

@@ -9,7 +9,7 @@ from spacy_crf_ner.training.configuration import as_text, schedule
 @pytest.mark.parametrize("template", ["bilstm", "transformer"])
 @pytest.mark.parametrize("tokens", [1000, 1_000_000])
 def test_small_and_large_corpora_get_enough_steps_and_end_on_an_evaluation(template, tokens):
-    settings = schedule(template, tokens, {})
+    settings = schedule(template, sized(tokens), {})
     assert 100 <= settings["training.max_steps"] <= 40_000
     assert settings["training.max_steps"] % settings["training.eval_frequency"] == 0
 

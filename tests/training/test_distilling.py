@@ -1,4 +1,6 @@
+import csv
 import json
+import shutil
 
 import pytest
 import spacy
@@ -69,11 +71,13 @@ def test_the_teacher_runs_once(distill, model_path, text, data, monkeypatch):
     monkeypatch.setattr(Teacher, "_run", None)
     distill(model_path(), text, steps=6)
     assert [doc.text for doc in data("train")] == first
+    text.write_text(text.read_text("utf-8").partition("\n")[2], "utf-8")
+    distill(model_path(), text, "--copies", 0)
 
 
 def test_another_teacher_does_not_reuse_the_cache(distill, model_path, ruler, text, data, starter):
     distill(model_path(), text, "--copies", 0)
-    distill(ruler, text, "--copies", 0, "--dev", starter / "zh.bio")
+    distill(ruler, text, "--copies", 0, "--dev", starter / "zh.bio", "--labels", "PER,LOC")
     names = {ent.text for doc in data("train") for ent in doc.ents}
     assert names == {"Ruth", "Laura Garcia", "Hanoi", "Budapest"}
     assert not any(doc.user_data for doc in data("train"))
@@ -96,18 +100,51 @@ def test_gold_decides_the_labels(distill, model_path, starter, text, data):
 
 def test_text_in_any_format(distill, model_path, records, starter, text, data, tmp_path):
     lines = tmp_path / "text.jsonl"
-    lines.write_text("".join(json.dumps({"text": record.text}) + "\n" for record in records))
+    lines.write_text(
+        "".join(json.dumps({"text": record.text}) + "\n" for record in records) + '{"text": " "}'
+    )
     windows = tmp_path / "windows.txt"
     windows.write_text(text.read_text("utf-8"), "utf-16", newline="\r\n")
+    with (table := tmp_path / "text.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(enumerate(["", *(record.text for record in records)]))
     seen = set()
-    for path in (text, lines, windows, starter / "en.bio"):
+    for path in (text, lines, table, windows, starter / "en.bio"):
         distill(model_path(), path, "--copies", 0, steps=1)
         seen.add(tuple(doc.text for doc in data("train")))
     assert len(seen) == 1
 
 
+def test_lines_that_look_labelled_stay_whole(distill, model_path, records, text, data):
+    lines = [f"{'Pat Ruth'.split()[n % 2]} Jones:\t{each.text}" for n, each in enumerate(records)]
+    text.write_text("\n".join(lines), "utf-8")
+    distill(model_path(), text, "--copies", 0, steps=1)
+    assert {doc.text for doc in data("train") + data("dev")} == set(lines)
+
+
+def test_dev_texts_are_left_out_however_they_are_spaced(distill, model_path, text, data, tmp_path):
+    dev = tmp_path / "dev.bio"
+    dev.write_text("".join(f"Ask O\nRuth B-PER\n, O\nnumber{n} O\n. O\n\n" for n in range(20)))
+    distill(model_path(), text, dev, "--dev", dev, "--copies", 0, steps=1)
+    assert not any(
+        doc.text.startswith("Ask Ruth") and "number" in doc.text for doc in data("train")
+    )
+    assert {ent.label_ for doc in data("train") for ent in doc.ents} == {"PER"}
+
+
+def test_a_teachers_rules_count(load, tmp_path):
+    nlp = load()
+    ruler = nlp.add_pipe("span_ruler", config={"annotate_ents": True, "overwrite": False})
+    ruler.add_patterns([{"label": "CODE", "pattern": "zx9"}])
+    nlp.to_disk(tmp_path / "ruled")
+    [record] = Teacher(str(tmp_path / "ruled"), tmp_path / "cache").label(["a zx9"], nlp, print)
+    assert (record.spans, record.marginals) == (((2, 5, "CODE"),), None)
+
+
 def test_refusals(distill, ruler, text, starter, tmp_path):
     assert "never marks ORG" in distill(ruler, text, "--train", starter / "en.bio", fails=True)
+    assert "never marks ORG" in distill(ruler, text, "--dev", starter / "en.bio", fails=True)
+    shutil.copytree(ruler, tmp_path / "run" / "model-best")
+    assert "would replace" in distill(tmp_path / "run" / "model-best", text, fails=True)
     assert "finds no entities" in distill(ruler, starter / "zh.bio", fails=True)
     assert "Name the text" in distill(ruler, fails=True)
     assert "no such file" in distill(ruler, tmp_path / "absent.txt", fails=True)
