@@ -4,6 +4,11 @@ import pytest
 
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.training.configuration import as_text, schedule
+from spacy_crf_ner.training.preparation import PreparedData
+
+
+def sized(tokens):
+    return PreparedData(tokens // 10, tokens, ["PER"], [], False)
 
 
 @pytest.mark.parametrize("template", ["bilstm", "transformer"])
@@ -16,7 +21,7 @@ def test_small_and_large_corpora_get_enough_steps_and_end_on_an_evaluation(templ
 
 def test_the_rest_follows_what_is_given():
     settings = schedule(
-        "transformer", 13_500, {"training.max_epochs": 2, "training.batcher.size": 100}
+        "transformer", sized(13_500), {"training.max_epochs": 2, "training.batcher.size": 100}
     )
     assert settings["training.max_steps"] == 300
     assert settings["training.optimizer.learn_rate.warmup_steps"] == 30
