@@ -9,11 +9,22 @@ if TYPE_CHECKING:
     from spacy_crf_ner.streaming.patterns import DEFAULT_PATTERNS
     from spacy_crf_ner.streaming.redaction import redact
     from spacy_crf_ner.streaming.stream import Entity, EntityStream, feed_many
+    from spacy_crf_ner.tagging.tables import BatchTagger
 
-__all__ = ["CRF", "DEFAULT_PATTERNS", "Entity", "EntityStream", "aredact", "feed_many", "redact"]
+__all__ = [
+    "CRF",
+    "DEFAULT_PATTERNS",
+    "BatchTagger",
+    "Entity",
+    "EntityStream",
+    "aredact",
+    "feed_many",
+    "redact",
+]
 
 # Every `spacy.blank()` imports this package, so the names above load on first use.
 _MODULES = {
+    "BatchTagger": "tagging.tables",
     "CRF": "crf.module",
     "DEFAULT_PATTERNS": "streaming.patterns",
     "Entity": "streaming.stream",

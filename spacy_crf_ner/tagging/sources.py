@@ -2,22 +2,28 @@
 
 import codecs
 import re
+import select
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from spacy_crf_ner.errors import InputError
 
 LONGEST_LINE = 50_000_000
 _BYTES_AT_ONCE = 65_536
+_BUSY_BYTES_PER_SECOND = 1e6
 _UNDECODED = re.compile(r"[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file or, for `-`, standard input."""
+    """A file or, for `-`, standard input.
+
+    An empty piece of it is a pause: the next may be long in coming, so hold no output back.
+    """
 
     path: Path
     encoding: str = "utf-8"
@@ -33,6 +39,14 @@ class Source:
     @property
     def is_file(self) -> bool:
         return self.path != Path("-")
+
+    @property
+    def is_json_lines(self) -> bool:
+        return self.path.suffix.lower() in (".jsonl", ".ndjson")
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.path.suffix.lower() == ".parquet"
 
     def __str__(self) -> str:
         return str(self.path) if self.is_file else "<stdin>"
@@ -60,14 +74,32 @@ class Source:
         is_utf8 = codecs.lookup(self.encoding).name == "utf-8"
         decoder = codecs.getincrementaldecoder("utf-8-sig" if is_utf8 else self.encoding)
         decode = decoder(errors="surrogateescape").decode
-        stdin = nullcontext(sys.stdin.buffer)
-        with self.path.open("rb") if self.is_file else stdin as file:
-            try:
-                while data := file.read1(_BYTES_AT_ONCE):  # type: ignore[union-attr]
-                    yield decode(data)
-                yield decode(b"", True)
-            except UnicodeError:
-                raise InputError(f"{self}: {self.decoding_fault}") from None
+        try:
+            for data in self._read():
+                if (text := decode(data)) or not data:
+                    yield text
+            if text := decode(b"", True):
+                yield text
+        except UnicodeError:
+            raise InputError(f"{self}: {self.decoding_fault}") from None
+
+    def _read(self) -> Iterator[bytes]:
+        may_wait = not (self.is_file and self.path.is_file())
+        if may_wait:
+            yield b""
+        with self.path.open("rb") if self.is_file else nullcontext(sys.stdin.buffer) as file:
+            while data := file.read1(_BYTES_AT_ONCE):  # type: ignore[union-attr]
+                yield data
+                # A busy writer gets time to refill the pipe; one that sent a line gets little.
+                if may_wait and not _has_more(file, len(data) / _BUSY_BYTES_PER_SECOND):
+                    yield b""
+
+
+def _has_more(file: Any, seconds: float) -> bool:
+    try:
+        return bool(select.select([file], [], [], seconds)[0])
+    except OSError:  # Windows can ask this only of sockets.
+        return False
 
 
 def first_undecoded(text: str) -> int | None:
@@ -85,6 +117,8 @@ def _split_lines(chunks: Iterable[str]) -> Iterator[list[str | None]]:
         return "".join([*parts, last]).removesuffix("\r") if fits else None
 
     for chunk in chunks:
+        if not chunk:
+            yield []
         *complete, rest = chunk.split("\n")
         if complete:
             yield [finish(complete[0]), *(line.removesuffix("\r") for line in complete[1:])]
