@@ -63,7 +63,7 @@ class Teacher:
             self._known.update(labelled)
         outputs = ((text, *self._known[_key(text)]) for text in texts)
         return [
-            Record(text, tuple(map(Span._make, spans)), marginals=marginals)
+            Record(text, tuple(Span(*span) for span in spans), marginals=marginals)
             for text, spans, marginals in outputs
         ]
 
