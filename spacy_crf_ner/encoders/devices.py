@@ -1,4 +1,4 @@
-"""What changes when a network is on a GPU: precision, the size of batches, and threads."""
+"""What depends on the device: precision, the size of batches, and threads."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -59,7 +59,14 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
 
 
 def trains_in_bfloat16(device: torch.device) -> bool:
+    if device.type == "cpu":
+        return is_cpu_fast_at_bfloat16()
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def is_cpu_fast_at_bfloat16() -> bool:
+    """Other processors emulate it, several times slower than float32."""
+    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
 
 
 def full_precision() -> AbstractContextManager[Any]:

@@ -13,7 +13,9 @@ from spacy.tokens import Doc
 from thinc.api import Model, Optimizer, Shim, get_torch_default_device, torch2xp, xp2torch
 from thinc.types import Floats2d
 from thinc.util import is_xp_array
-from torch import Tensor, nn
+from torch import nn
+
+from spacy_crf_ner.encoders.updating import Weights, update
 
 if hasattr(os, "register_at_fork"):
     # A forked child hangs in the parent's thread pool, as under `nlp.pipe(n_process=2)`.
@@ -66,22 +68,15 @@ class NetworkShim(Shim):
 
         return cast(Floats2d, torch2xp(outputs.detach())), backprop
 
-    @torch.no_grad()
     def finish_update(self, optimizer: Optimizer) -> None:
-        for name, parameter in self._model.named_parameters():
-            if parameter.grad is None:
-                continue
-            key, lr_scale = (self.id, name), self._model.lr_scale(name)
-            _fit_moments(optimizer, key, parameter)
-            if parameter.grad.is_sparse:
-                _update_rows(optimizer, key, parameter, lr_scale, self._model.row_epsilon)
-            else:
-                weights, gradient = torch2xp(parameter.data), torch2xp(parameter.grad.contiguous())
-                updated, _ = optimizer(key, weights, gradient, lr_scale=lr_scale)  # type: ignore[arg-type]
-                # Assigning `.data` would chain each step's view to the last one, and leak. Writing
-                # through it spares a listener's pending backward pass, which spaCy runs later.
-                parameter.data.copy_(xp2torch(updated))
-            parameter.grad = None
+        network = self._model
+        weights = [
+            Weights((self.id, name), parameter.data, parameter.grad, network.lr_scale(name))
+            for name, parameter in network.named_parameters()
+            if parameter.grad is not None
+        ]
+        update(optimizer, weights, network.row_epsilon)
+        network.zero_grad()
         self._forget_prepared()
 
     @contextmanager
@@ -128,34 +123,6 @@ class NetworkShim(Shim):
             self._model.load_state_dict(safetensors.torch.load(saved["weights"]))
             self._model.to(get_torch_default_device()).eval()
         return self
-
-
-def _fit_moments(optimizer: Optimizer, key: tuple[int, str], parameter: Tensor) -> None:
-    """Forget the optimizer's state for a dense parameter that a new label has resized."""
-    moment = optimizer.mom1.get(key)
-    if moment is not None and moment.size != parameter.numel():
-        for state in (optimizer.mom1, optimizer.mom2, optimizer.nr_update, optimizer.averages):
-            cast(dict[Any, Any], state or {}).pop(key, None)
-
-
-def _update_rows(
-    optimizer: Optimizer, key: tuple[int, str], table: Tensor, scale: float, epsilon: float
-) -> None:
-    """Adam without momentum on the rows that have a gradient; thinc would touch every row.
-
-    A row's state is its running mean square, and the weight of the updates in that mean.
-    """
-    gradient = cast(Tensor, table.grad).coalesce()
-    rows, values = gradient.indices()[0], gradient.values()
-    state = xp2torch(optimizer.mom2[key]) if key in optimizer.mom2 else table.new_zeros(0, 2)
-    if len(state) < len(table):
-        state = nn.functional.pad(state, (0, 0, 0, len(table) - len(state)))
-        optimizer.mom2[key] = cast(Any, torch2xp(state))
-    squares = values.square().mean(1)
-    latest = torch.stack([squares, torch.ones_like(squares)], dim=1)
-    state[rows] = current = state[rows].lerp_(latest, 1 - optimizer.b2)
-    size = (current[:, :1] / current[:, 1:]).sqrt_() + (optimizer.eps + epsilon)
-    table.data.index_add_(0, rows, values / size, alpha=-optimizer.learn_rate * scale)
 
 
 def torch_layer(name: str, network: Network) -> Model[Any, Floats2d]:

@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from torch import Tensor, nn
 
 from spacy_crf_ner.encoders.checkpoints import load_checkpoint
-from spacy_crf_ner.encoders.devices import mixed_precision
+from spacy_crf_ner.encoders.devices import is_cpu_fast_at_bfloat16, mixed_precision
 from spacy_crf_ner.encoders.layout import obstacle, read_layout
 from spacy_crf_ner.encoders.packed import encode_packed, run_float
 from spacy_crf_ner.encoders.piece_network import PieceNetwork
@@ -43,7 +43,7 @@ class TransformerNetwork(PieceNetwork):
         super().__init__(lstm_width=lstm_width, lstm_depth=lstm_depth, batch_pieces=batch_pieces)
         self._name = name
         self._head_lr = head_lr
-        self._bf16 = bf16 and _is_fast_at_bf16()
+        self._bf16 = bf16 and is_cpu_fast_at_bfloat16()
 
     def initialize(self, docs: Sequence[Doc]) -> None:
         self.adopt(*load_checkpoint(self._name))
@@ -138,11 +138,6 @@ class TransformerNetwork(PieceNetwork):
         cells = [np.arange(first, first + n) for first, n in zip(first_cells, lengths, strict=True)]
         wanted = torch.from_numpy(np.concatenate(cells)[rows]).to(device)
         return torch.cat(states).index_select(0, wanted)
-
-
-def _is_fast_at_bf16() -> bool:
-    """Other processors emulate it, several times slower than float32."""
-    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
 
 
 def build_transformer(

@@ -61,10 +61,10 @@ class Teacher:
             with replacing(self._cache / name) as draft:
                 draft.write_bytes(zlib.compress(srsly.msgpack_dumps(labelled)))
             self._known.update(labelled)
-        outputs = ((text, *self._known[_key(text)]) for text in texts)
+        outputs = [self._known[_key(text)] for text in texts]
         return [
             Record(text, tuple(Span(*span) for span in spans), marginals=marginals)
-            for text, spans, marginals in outputs
+            for text, (spans, marginals) in zip(texts, outputs, strict=True)
         ]
 
     def _read_cache(self) -> Iterator[Any]:

@@ -41,6 +41,7 @@ def test_mixed_precision_accumulates_the_gradient_of_float32(load, monkeypatch):
     for module in network.modules():  # Its masks depend on the precision.
         if isinstance(module, torch.nn.Dropout):
             module.p = 0
+    monkeypatch.setattr(devices, "trains_in_bfloat16", lambda device: False)
     exact = gradient()
     monkeypatch.setattr(devices, "trains_in_bfloat16", lambda device: True)
     mixed = gradient()

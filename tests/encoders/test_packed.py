@@ -20,7 +20,7 @@ def test_states_are_those_of_transformers(random_network, family, sequences, bat
 def test_bf16_is_used_only_where_it_is_fast(
     random_network, sequences, monkeypatch, family, is_fast
 ):
-    monkeypatch.setattr(transformer, "_is_fast_at_bf16", lambda: is_fast)
+    monkeypatch.setattr(transformer, "is_cpu_fast_at_bfloat16", lambda: is_fast)
     rows = np.arange(40)
     exact = random_network(family).encode(sequences, rows)
     rounded = random_network(family, bf16=True).encode(sequences, rows)
