@@ -1,60 +1,42 @@
-"""Train on a public corpus with the defaults, and score the test split as raw text.
+"""Train on a public corpus's entities with the defaults, and score the test split as raw text.
 
-Further arguments go to `spacy crf train`. A model already in --output is scored without training.
+Further arguments go to `spacy crf train`. Models already in --output are scored without training.
 """
 
 import argparse
-import resource
-import subprocess
-import sys
-import time
 from itertools import accumulate
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 import numpy as np
 import spacy
+import srsly
+from peers import CURVE, ner_config, run_spacy, train_peer
 from public_corpora import CORPORA, parser, read_split
-from spacy.cli.init_config import init_config
 from spacy.language import Language
 
 from spacy_crf_ner import EntityStream
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.evaluation.result import evaluate
-from spacy_crf_ner.pipeline.tokenizers import CHARACTER_LANGUAGES, tokenizer_name
+from spacy_crf_ner.training.history import read_history
 
 SENTENCES_PER_DOCUMENT = 200
 
 
-def run_spacy(name: str, *arguments: object) -> None:
-    def cpu_seconds() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    started, used = time.perf_counter(), cpu_seconds()
-    subprocess.run([sys.executable, "-m", "spacy", *map(str, arguments)], check=True)
-    wall, cpu = (time.perf_counter() - started) / 60, (cpu_seconds() - used) / 60
-    print(f"{name} trained in {wall:.1f} minutes ({cpu:.1f} of CPU time)")
-
-
-def train_ours(arguments: argparse.Namespace, extra: list[str]) -> None:
-    corpus, folder = CORPORA[arguments.corpus], arguments.corpora / arguments.corpus
-    dev = ["--dev", folder / corpus.dev] if corpus.dev else []
-    output = ["--lang", corpus.lang, "--output", arguments.output]
-    run_spacy("crf_ner", "crf", "train", folder / corpus.train, *dev, *output, *extra)
-
-
-def train_peer(lang: str, ours: Path, output: Path) -> None:
-    """spaCy's recommended CPU config, on our split and with its own early stop."""
-    is_characters = lang in CHARACTER_LANGUAGES
-    config = init_config(lang="zh" if is_characters else lang, pipeline=["ner"], silent=True)
-    if is_characters:
-        config["nlp"].update(lang=lang, tokenizer={"@tokenizers": tokenizer_name(lang)})
-        config["initialize"]["tokenizer"] = {}
-    config["paths"].update(train=str(ours / "data" / "train"), dev=str(ours / "data" / "dev"))
-    config["corpora"]["train"]["augmenter"] = {"@augmenters": "spacy_crf_ner.AttachPunctuation.v1"}
-    output.mkdir(exist_ok=True)
-    config.to_disk(output / "config.cfg")
-    run_spacy("spaCy ner", "train", output / "config.cfg", "--output", output)
+def train_ours(arguments: argparse.Namespace, seed: int, extra: list[str]) -> Language:
+    corpus, output = CORPORA[arguments.corpus], arguments.output / f"seed-{seed}"
+    if not (output / "model-best").exists():
+        files = {split: arguments.output / f"{split}.jsonl" for split in ("train", "dev")}
+        arguments.output.mkdir(parents=True, exist_ok=True)
+        for split in files if corpus.dev else ["train"]:
+            records = read_split(arguments, split)
+            srsly.write_jsonl(files[split], ({"text": r.text, "label": r.spans} for r in records))
+        settings = ["--lang", corpus.lang, "--output", output, "--system.seed", seed, *extra]
+        settings += ["--dev", files["dev"]] if corpus.dev else []
+        settings += ["--vectors", arguments.vectors] if arguments.vectors else []
+        run_spacy("crf_ner", "crf", "train", files["train"], *settings)
+    return spacy.load(output / "model-best")
 
 
 def join(records: list[Record], joint: str) -> list[Record]:
@@ -91,30 +73,56 @@ def waits(nlp: Language, documents: list[Record]) -> list[int]:
     return counts
 
 
+def score_seeds(name: str, models: list[Language], records: list[Record]) -> float:
+    scores = [evaluate(nlp, records).to_json() for nlp in models]
+    for seed, each in enumerate(scores):
+        show(f"{name}, seed {seed}", each)
+    keys = [key for key in ("ents_f", "ents_p", "ents_r", "ents_ece") if scores[0].get(key)]
+    means = {key: mean(each[key] for each in scores) for key in keys}
+    show(f"{name}, mean", means)
+    return means["ents_f"]
+
+
+def compare_times(ours: list[dict[str, Any]], theirs: list[dict[str, Any]]) -> None:
+    """Both curves count evaluations, and leave out start-up."""
+    best = max(theirs, key=lambda point: point["score"])
+    reached = next((point["seconds"] for point in ours if point["score"] >= best["score"]), None)
+    verdict = f"{reached:.1f} s ({best['seconds'] / reached:.1f}x)" if reached else "never"
+    print(
+        f"spaCy's best dev F1, {100 * best['score']:.1f}: {best['seconds']:.0f} s; ours {verdict}"
+    )
+
+
+def score_streaming(best: Path, records: list[Record], joint: str) -> None:
+    documents = join(records, joint)
+    show("crf_ner, joined", evaluate(spacy.load(best), documents).to_json())
+    nlp = spacy.load(best, config={"components.crf_ner.lookahead": 8})
+    show("crf_ner, lookahead 8", evaluate(nlp, records).to_json())
+    counts = waits(nlp, documents[:3])
+    print(f"Wait: 95% within {np.percentile(counts, 95):.0f} tokens, all within {max(counts)}")
+
+
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--output", type=Path, required=True)
-    options.add_argument("--peer", action="store_true", help="also train and score spaCy's ner")
+    options.add_argument("--seeds", type=int, default=1)
+    options.add_argument("--peer-seeds", type=int, default=0, help="runs of spaCy's ner")
+    options.add_argument("--vectors", help="for ours and, if it is a pipeline, for spaCy's ner")
     options.add_argument("--streaming", action="store_true", help="also documents and lookahead")
     arguments, extra = options.parse_known_args()
-    corpus, best = CORPORA[arguments.corpus], arguments.output / "model-best"
-    if not best.exists():
-        train_ours(arguments, extra)
-    records = read_split(arguments, "test")
-    nlp = spacy.load(best)
-    show("crf_ner", evaluate(nlp, records).to_json())
+    corpus, first = CORPORA[arguments.corpus], arguments.output / "seed-0"
+    records = [Record(each.text, each.spans) for each in read_split(arguments, "test")]
+    models = [train_ours(arguments, seed, extra) for seed in range(arguments.seeds)]
+    our_f1 = score_seeds("crf_ner", models, records)
     if arguments.streaming:
-        documents = join(records, corpus.joint)
-        show("crf_ner, joined", evaluate(nlp, documents).to_json())
-        nlp = spacy.load(best, config={"components.crf_ner.lookahead": 8})
-        show("crf_ner, lookahead 8", evaluate(nlp, records).to_json())
-        counts = waits(nlp, documents[:3])
-        print(f"Wait: 95% within {np.percentile(counts, 95):.0f} tokens, all within {max(counts)}")
-    if arguments.peer:
-        peer = arguments.output / "peer"
-        if not (peer / "model-best").exists():
-            train_peer(corpus.lang, arguments.output, peer)
-        show("spaCy ner", evaluate(spacy.load(peer / "model-best"), records).to_json())
+        score_streaming(first / "model-best", records, corpus.joint)
+    if peers := [arguments.output / f"spacy-{seed}" for seed in range(arguments.peer_seeds)]:
+        for seed, peer in enumerate(peers):
+            train_peer(ner_config(corpus.lang, arguments.vectors), first / "data", peer, seed)
+        f1 = score_seeds("spaCy ner", [spacy.load(peer / "model-best") for peer in peers], records)
+        print(f"Ours makes {1 - (1 - our_f1) / (1 - f1):.0%} fewer errors")
+        for nlp, peer in zip(models, peers, strict=False):
+            compare_times(read_history(nlp.meta), srsly.read_json(peer / CURVE))
 
 
 if __name__ == "__main__":

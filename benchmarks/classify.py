@@ -9,7 +9,8 @@ from pathlib import Path
 
 import spacy
 import srsly
-from accuracy import run_spacy, show
+from accuracy import show
+from peers import run_spacy, textcat_config, train_peer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
@@ -17,7 +18,6 @@ from sklearn.svm import LinearSVC
 from spacy_crf_ner.corpora.reading import read_corpus
 from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.evaluation.result import evaluate
-from spacy_crf_ner.pipeline.tokenizers import blank_pipeline
 
 # Language, and the training, dev and test files. Without a dev file, a tenth is held out.
 CORPORA = {
@@ -47,19 +47,6 @@ def svm_accuracy(lang: str, train: list[Record], test: list[Record]) -> float:
     return svm.score([each.text for each in test], [each.classes[0] for each in test])
 
 
-def train_peer(lang: str, ours: Path, output: Path) -> None:
-    """spaCy's default `textcat`, an ensemble, on our tokens and split, with its own early stop."""
-    nlp = blank_pipeline(lang)
-    nlp.add_pipe("textcat")
-    config = nlp.config.copy()
-    config["paths"].update(train=str(ours / "data" / "train"), dev=str(ours / "data" / "dev"))
-    config["training"]["score_weights"] = {"cats_score": 0.0, "cats_micro_f": 1.0}
-    config["initialize"]["tokenizer"] = {}
-    output.mkdir(exist_ok=True)
-    config.to_disk(output / "config.cfg")
-    run_spacy("spaCy textcat", "train", output / "config.cfg", "--output", output)
-
-
 def score(name: str, path: Path, test: list[Record]) -> None:
     scores = evaluate(spacy.load(path), test).to_json()
     accuracy, speed = 100 * scores["cats_accuracy"], scores["speed"]
@@ -83,8 +70,8 @@ def main() -> None:
     if not (output / "model-best").exists():
         where = ["--lang", lang, "--output", output, *(["--dev", dev] if dev else [])]
         run_spacy("Ours", "crf", "train", train, *where, *extra)
-    if arguments.peer and not (peer / "model-best").exists():
-        train_peer(lang, output, peer)
+    if arguments.peer:
+        train_peer(textcat_config(lang), output / "data", peer)
     records = list(read_corpus([test], lang))
     score("Ours", output / "model-best", records)
     if arguments.peer:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import spacy
-from accuracy import run_spacy
+from peers import run_spacy
 from public_corpora import CORPORA, parser, read_split
 
 from spacy_crf_ner.corpora.docs import write_docs

@@ -1,6 +1,7 @@
 """The splits of the public corpora, in a folder laid out as `assets/public` is."""
 
 import argparse
+from bisect import bisect
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,16 @@ CORPORA = {
     "wnut17": Corpus(
         "en", "wnut17train.conll", "emerging.dev.conll", "emerging.test.annotated", "\n\n"
     ),
+    "wikigold": Corpus("en", *["wikigold.conll.txt"] * 3, " "),
+    "snips": Corpus("en", "train", "dev", "test", "\n\n"),
 }
+_SPLIT_OF_DOCUMENT = (
+    "test",
+    "dev",
+    "train",
+    "train",
+    "train",
+)  # In turn, for a corpus in one file.
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -36,4 +46,9 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def read_split(arguments: argparse.Namespace, split: str) -> list[Record]:
     corpus = CORPORA[arguments.corpus]
     path = arguments.corpora / arguments.corpus / getattr(corpus, split)
-    return list(read_corpus([path], corpus.lang))
+    records = list(read_corpus([path], corpus.lang))
+    if corpus.train != corpus.test:
+        return records
+    lines = enumerate(path.read_text("utf-8").splitlines(), 1)
+    breaks = [number for number, line in lines if line.startswith("-DOCSTART-")]
+    return [r for r in records if _SPLIT_OF_DOCUMENT[bisect(breaks, r.place.line) % 5] == split]

@@ -9,8 +9,9 @@ import re
 import struct
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 from spacy.strings import hash_string  # type: ignore[attr-defined]
@@ -19,28 +20,35 @@ from spacy.tokens import Doc
 from spacy_crf_ner.encoders.windows import Window
 from spacy_crf_ner.errors import InputError
 
+Hash = TypeVar("Hash", int, np.ndarray)
+
 _TERM = re.compile(r"(\w+)(?:\[([-+]?\d+)\])?")
 _INVISIBLE = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff\ud800-\udfff]")
-_PAST_FOUR, _PAST_ONE = re.compile(r"((.)\2{3})\2+"), re.compile(r"(.)\1+")
 _DIGIT = re.compile(r"\d")
 _FIRST_SYLLABLE, _SYLLABLES, _FINALS = 0xAC00, 11172, 28
 _CACHED_WORDS = 2**14
 
 
-@lru_cache(maxsize=4096)
 def _character_shape(character: str) -> str:
     if character.isalpha():
         return "X" if character.isupper() else "x"
     return "d" if character.isdigit() else character
 
 
-def _shape(text: str, repeats: re.Pattern[str]) -> str:
-    return _shorten("".join(map(_character_shape, text)), repeats)
+_ASCII_SHAPES = bytes(ord(_character_shape(chr(code))) for code in range(256))
 
 
-@lru_cache(maxsize=4096)
-def _shorten(shape: str, repeats: re.Pattern[str]) -> str:
-    return repeats.sub(r"\1", shape)
+def _shape(text: str) -> str:
+    if text.isascii():
+        return text.encode().translate(_ASCII_SHAPES).decode()
+    return "".join(map(_character_shape, text))
+
+
+def _shortener(repeats: str) -> Callable[[str], str]:
+    return lru_cache(maxsize=4096)(partial(re.compile(repeats).sub, r"\1"))
+
+
+_UP_TO_FOUR, _ONE_EACH = _shortener(r"((.)\2{3})\2+"), _shortener(r"(.)\1+")
 
 
 def _kind(text: str) -> str:
@@ -63,8 +71,8 @@ _WORD_ATTRIBUTES: dict[str, Callable[[str, str], str]] = {
     "form": lambda text, form: form,
     "text": lambda text, form: text,
     "lower": lambda text, form: text.lower(),
-    "shape": lambda text, form: _shape(text, _PAST_FOUR),
-    "brief_shape": lambda text, form: _shape(text, _PAST_ONE),
+    "shape": lambda text, form: _UP_TO_FOUR(_shape(text)),
+    "brief_shape": lambda text, form: _ONE_EACH(_shape(text)),
     "kind": lambda text, form: _kind(text),
     "syllable_start": lambda text, form: _syllable_part(text, 0),
     "syllable_end": lambda text, form: _syllable_part(text, 1),
@@ -107,19 +115,26 @@ def choose_features(docs: Sequence[Doc]) -> list[str]:
 
 
 def text_key(text: str) -> int:
-    return hash_string(text) >> 1 | 1
+    return _to_key(hash_string(text))
+
+
+def _to_key(hashed: Hash) -> Hash:
+    """Unsigned hashes, made to fit an int64 and never to be 0."""
+    return hashed >> 1 | 1
 
 
 @lru_cache(maxsize=8)
 def _word_hasher(attributes: tuple[str, ...]) -> Callable[[str], bytes]:
     functions = [_WORD_ATTRIBUTES[name] for name in attributes]
-    pack = struct.Struct(f"{len(functions)}q").pack
+    pack = struct.Struct(f"{len(functions)}Q").pack
 
     @lru_cache(maxsize=_CACHED_WORDS)
     def hash_word(word: str) -> bytes:
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", word[:64]) or "\u200b")
-        form = _DIGIT.sub("0", text.lower())
-        return pack(*[text_key(function(text, form)) for function in functions])
+        text = word[:64]
+        if not (text.isascii() and text):
+            text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text) or "\u200b")
+        form = text.lower() if text.isalpha() else _DIGIT.sub("0", text.lower())
+        return pack(*[hash_string(function(text, form)) for function in functions])
 
     return hash_word
 
@@ -127,8 +142,8 @@ def _word_hasher(attributes: tuple[str, ...]) -> Callable[[str], bytes]:
 def word_keys(windows: Sequence[Window], attributes: tuple[str, ...]) -> np.ndarray:
     """`[words, attributes]` keys of attributes that one word alone decides."""
     words = chain.from_iterable(window.texts for window in windows)
-    packed = bytearray().join(map(_word_hasher(attributes), words))
-    return np.frombuffer(packed, dtype=np.int64).reshape(-1, len(attributes))
+    hashed = np.frombuffer(b"".join(map(_word_hasher(attributes), words)), dtype=np.uint64)
+    return _to_key(hashed).view(np.int64).reshape(-1, len(attributes))
 
 
 class Features:

@@ -1,4 +1,4 @@
-"""A Numba type for sixteen float32 values, which LLVM keeps in the processor's vector registers.
+"""A Numba type for as many float32 values as two of the processor's vector registers hold.
 
 Left to vectorise plain loops, it will not hold a block of a matrix product in registers, and that
 is most of the speed. Nothing here checks bounds.
@@ -11,9 +11,11 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import models, overload, register_model
 
-LANES = 16
+# Numba keys its cache by these same features, so a kernel never meets another width.
+LANES = 32 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 16
 intrinsic: Any = extending.intrinsic  # Callers leave out its first argument, which mypy would miss.
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 

@@ -52,8 +52,8 @@ class PiecewiseTokenizer:
 
     def split(self, text: str) -> tuple[list[str], list[bool]]:
         """The tokens, and whether a space follows each, as spaCy lays them out. Uses no vocab."""
-        runs, gaps = zip(*_RUNS.findall(text), strict=True) if text else ((), ())
-        parts = self._split_runs(runs)
+        fields = _RUNS.split(text)  # `findall` would make a tuple for each run, and wake the GC.
+        parts, gaps = self._split_runs(fields[1::3]), fields[2::3]
         words = list(chain.from_iterable(parts))
         spaces = [False] * len(words)
         for end in compress(accumulate(map(len, parts)), gaps):

@@ -1,0 +1,108 @@
+"""Raw text to entities, beside another pipeline: in batches, in one long document, and one by one.
+
+Each timing has its own process with one thread, warms up on other text, and sees each text once.
+The figure is the median of --repeats, which alternate between the two pipelines.
+"""
+
+import argparse
+import os
+import random
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from itertools import accumulate, takewhile
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
+
+import spacy
+
+WARM_UP_TEXTS = 200
+BYTES = {"nlp.pipe": 600_000, "one document": 1_000_000, "one at a time": 100_000}
+# spaCy imports torch if it is installed, so both sides of each comparison do.
+BLANK = """
+import time, spacy, catalogue
+if {hide}:
+    found = catalogue.Registry._get_entry_points
+    catalogue.Registry._get_entry_points = lambda self: [
+        point for point in found(self) if not point.value.startswith("spacy_crf_ner")
+    ]
+started = time.perf_counter()
+spacy.blank("en")
+print(time.perf_counter() - started)
+"""
+LOAD = """
+import sys, time, spacy
+started = time.perf_counter()
+spacy.load(sys.argv[1])(sys.argv[2])
+print(time.perf_counter() - started)
+"""
+
+
+def tokens_a_second(pipeline: str, way: str, warm_up: list[str], texts: list[str]) -> float:
+    nlp = spacy.load(pipeline)
+    nlp.max_length = max(nlp.max_length, 2 * BYTES[way])
+
+    def run(texts: list[str]) -> int:
+        joint = "" if nlp.lang == "zh" else " "
+        given = [joint.join(texts)] if way == "one document" else texts
+        tokens = 0
+        for doc in nlp.pipe(given) if way == "nlp.pipe" else map(nlp, given):
+            tokens += len(doc)
+            for entity in doc.ents:
+                entity.label_  # noqa: B018
+        return tokens
+
+    run(warm_up)
+    started = time.perf_counter()
+    return run(texts) / (time.perf_counter() - started)
+
+
+def compare(pipelines: list[str], way: str, texts: list[str], repeats: int) -> None:
+    warm_up, rest = texts[:WARM_UP_TEXTS], texts[WARM_UP_TEXTS:]
+    sizes = list(takewhile(BYTES[way].__ge__, accumulate(len(text.encode()) for text in rest)))
+    speeds = []
+    for pipeline in pipelines * repeats:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            job = pool.submit(tokens_a_second, pipeline, way, warm_up, rest[: len(sizes)])
+            speeds.append(job.result())
+    ours, theirs = median(speeds[::2]), median(speeds[1::2])
+    print(f"{way}, {sizes[-1] / 1e6:.2f} MB: {ours:,.0f} against {theirs:,.0f} tokens a second")
+    print(f"  {ours / theirs:.1f}x", flush=True)
+
+
+def compare_start_up(pipeline: str, peer: str, text: str, repeats: int) -> None:
+    def seconds(*arguments: str) -> float:
+        command = [sys.executable, "-c", *arguments]
+        return median(float(subprocess.check_output(command)) for _ in range(repeats))
+
+    added = seconds(BLANK.format(hide=False)) - seconds(BLANK.format(hide=True))
+    print(f"The plugin adds {1000 * added:.0f} ms to spacy.blank")
+    ours, theirs = (seconds(LOAD, each, text) for each in (pipeline, peer))
+    print(f"Load and first prediction: {ours:.2f} s, against {theirs:.2f} s for {peer}")
+
+
+def main() -> None:
+    from spacy_crf_ner.corpora.reading import read_corpus
+
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("ours")
+    options.add_argument("peer")
+    options.add_argument("corpus", type=Path, nargs="+", help="only its text is used")
+    options.add_argument("--ways", nargs="*", choices=BYTES, default=list(BYTES))
+    options.add_argument("--repeats", type=int, default=3)
+    options.add_argument("--start-up", metavar="PIPELINE", help="also time loading, beside this")
+    arguments = options.parse_args()
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    lang = spacy.load(arguments.ours).lang
+    texts = list(dict.fromkeys(record.text for record in read_corpus(arguments.corpus, lang)))
+    random.Random(0).shuffle(texts)
+    for way in arguments.ways:
+        compare([arguments.ours, arguments.peer], way, texts, arguments.repeats)
+    if arguments.start_up:
+        compare_start_up(arguments.ours, arguments.start_up, texts[0], arguments.repeats)
+
+
+if __name__ == "__main__":
+    main()
