@@ -21,7 +21,7 @@ from spacy_crf_ner.tags import parse_tag
 
 COMMENT = re.compile(r"#+ ?[\w. ]{1,40}? ?=(?: |$)|## \S+\s+\S")
 LINES_SAMPLED = 4000
-DOCSTART = "-DOCSTART-"
+DOCSTART = re.compile("-(?:DOCSTART|docstart)-")  # Some corpora are lower-cased whole.
 _SEPARATORS = SEPARATOR_NAMES | {"\u3000": "wide spaces", "/": "slashes"}
 _MISC_TAG = re.compile(r"(?i)(?:^|[\t|])(?:name|ner?)=(O|[BIMLEUS]-[^\s|]+)(?![^\s|])")
 _SPACES = re.compile(r"[ \t]+")
@@ -92,7 +92,7 @@ class Layout:
 def find_layout(source: Source) -> Layout | None:
     """The layout of the file's first lines, or None if no column of them holds tags."""
     lines = source.sample[:LINES_SAMPLED]
-    lines = [line for line in lines if not (DOCSTART in line or COMMENT.match(line))]
+    lines = [line for line in lines if not (DOCSTART.search(line) or COMMENT.match(line))]
     # A spreadsheet quotes tab-separated fields; elsewhere a quote between tabs is a token.
     quoted_tabs = any('\t"O"' in line or line.startswith('"O"\t"') for line in lines) or (
         any('""""' in line.split("\t") for line in lines)

@@ -118,13 +118,13 @@ def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, Row | _Contract
     titles: list[tuple[int, str]] = []
     for number, line in source.lines():
         fields = line.split(separator)
-        is_usual = len(fields) == width and fields[tag] in known_tags and DOCSTART not in line
+        is_usual = len(fields) == width and fields[tag] in known_tags and not DOCSTART.search(line)
         if is_usual and line[0] not in "#- " and '"' not in line and fields[tag] != "_":
             yield number, fields
             continue
         fields = layout.split(line)
         check_width(source, number, len(fields))
-        if not fields or DOCSTART in line:
+        if not fields or DOCSTART.search(line):
             yield number, None
         elif match := _TEXT_COMMENT.match(line):
             yield number, match[1].rstrip()

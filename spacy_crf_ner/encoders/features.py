@@ -83,16 +83,22 @@ _WORD_ATTRIBUTES: dict[str, Callable[[str, str], str]] = {
 _RUN_ATTRIBUTES = ("spaced", "run_prefix", "run_suffix", "run_position")
 
 _CHARACTERS = ["form", "form[-1]+form", "form+form[1]", "kind[-1]+kind+kind[1]"]
+# Neighbours are features too, since from a small corpus the LSTM learns little of context.
 FEATURE_SETS = {
     "words": [
         *("form", "shape", "brief_shape", "spaced+spaced[1]"),
         *("prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4"),
+        *("form[-2]", "form[-1]", "form[1]", "form[2]", "suffix3[-1]", "suffix3[1]"),
+        *("form[-1]+brief_shape", "brief_shape+form[1]"),
+        *("brief_shape[-1]+brief_shape", "brief_shape+brief_shape[1]"),
+        "brief_shape[-1]+brief_shape+brief_shape[1]",
     ],
-    "characters": [*_CHARACTERS, "spaced+spaced[1]"],
+    "characters": [*_CHARACTERS, "spaced+spaced[1]", "form[-2]", "form[-1]", "form[1]", "form[2]"],
     "syllables": [
         *_CHARACTERS,
         *("spaced+spaced[1]", "form+spaced+spaced[1]", "syllable_start", "syllable_end"),
-        *("run_prefix", "run_suffix", "run_position"),
+        *("run_prefix", "run_suffix", "run_position", "run_prefix+run_suffix"),
+        *("form[-1]", "form[1]", "run_prefix[-1]", "run_suffix[1]"),
     ],
 }
 _CHARACTER_FEATURES = {

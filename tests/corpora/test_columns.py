@@ -65,6 +65,7 @@ LAYOUTS = {
     "token ids": table("{sentence}-{index}\t{word}\t{tag}"),
     "named token ids": table("w{sentence}_{index}\t{word}\t{tag}"),
     "words with parts of speech": table("{word} B-{pos} {tag}"),
+    "lower-cased -DOCSTART-": table("{word} {tag}", top="-docstart- O\n\n"),
     "tag first with -DOCSTART-": table("{tag}\t{word}", top="O\t-DOCSTART-\n\n"),
     "index with -DOCSTART-": table("{index}\t{word}\t{tag}", top="0\t-DOCSTART-\tO\n\n"),
     "slashes": table("{word}/{tag}"),
