@@ -12,14 +12,13 @@ from typing import Any
 import numpy as np
 import spacy
 import srsly
-from peers import CURVE, ner_config, run_spacy, train_peer
+from peers import CURVE, LOGGER, ner_config, run_spacy, train_peer
 from public_corpora import CORPORA, parser, read_split
 from spacy.language import Language
 
 from spacy_crf_ner import EntityStream
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.evaluation.result import evaluate
-from spacy_crf_ner.training.history import read_history
 
 SENTENCES_PER_DOCUMENT = 200
 
@@ -33,6 +32,7 @@ def train_ours(arguments: argparse.Namespace, seed: int, extra: list[str]) -> La
             records = read_split(arguments, split)
             srsly.write_jsonl(files[split], ({"text": r.text, "label": r.spans} for r in records))
         settings = ["--lang", corpus.lang, "--output", output, "--system.seed", seed, *extra]
+        settings += ["--training.logger.@loggers", LOGGER, "--training.logger.path", output / CURVE]
         settings += ["--dev", files["dev"]] if corpus.dev else []
         settings += ["--vectors", arguments.vectors] if arguments.vectors else []
         run_spacy("crf_ner", "crf", "train", files["train"], *settings)
@@ -77,14 +77,14 @@ def score_seeds(name: str, models: list[Language], records: list[Record]) -> flo
     scores = [evaluate(nlp, records).to_json() for nlp in models]
     for seed, each in enumerate(scores):
         show(f"{name}, seed {seed}", each)
-    keys = [key for key in ("ents_f", "ents_p", "ents_r", "ents_ece") if scores[0].get(key)]
-    means = {key: mean(each[key] for each in scores) for key in keys}
+    keys = ("ents_f", "ents_p", "ents_r", "ents_ece")
+    means = {key: mean(each.get(key) or 0 for each in scores) for key in keys}
     show(f"{name}, mean", means)
     return means["ents_f"]
 
 
 def compare_times(ours: list[dict[str, Any]], theirs: list[dict[str, Any]]) -> None:
-    """Both curves count evaluations, and leave out start-up."""
+    """CPU seconds. Both curves count evaluations, and leave out start-up."""
     best = max(theirs, key=lambda point: point["score"])
     reached = next((point["seconds"] for point in ours if point["score"] >= best["score"]), None)
     verdict = f"{reached:.1f} s ({best['seconds'] / reached:.1f}x)" if reached else "never"
@@ -121,8 +121,7 @@ def main() -> None:
             train_peer(ner_config(corpus.lang, arguments.vectors), first / "data", peer, seed)
         f1 = score_seeds("spaCy ner", [spacy.load(peer / "model-best") for peer in peers], records)
         print(f"Ours makes {1 - (1 - our_f1) / (1 - f1):.0%} fewer errors")
-        for nlp, peer in zip(models, peers, strict=False):
-            compare_times(read_history(nlp.meta), srsly.read_json(peer / CURVE))
+        compare_times(srsly.read_json(first / CURVE), srsly.read_json(peers[0] / CURVE))
 
 
 if __name__ == "__main__":

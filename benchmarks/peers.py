@@ -1,4 +1,7 @@
-"""Training spaCy's own components, as its documentation recommends, on our tokens and splits."""
+"""Training spaCy's own components, as its documentation recommends, on our tokens and splits.
+
+Run as a script, it is the `spacy` command with a logger that times any training alike.
+"""
 
 import resource
 import subprocess
@@ -10,12 +13,14 @@ from typing import IO, Any
 
 import spacy
 import srsly
+from spacy.cli import setup_cli
 from spacy.cli.init_config import init_config
 from spacy.language import Language
 from thinc.api import Config
 
 from spacy_crf_ner.pipeline.tokenizers import CHARACTER_LANGUAGES, blank_pipeline, tokenizer_name
 
+LOGGER = "benchmarks.Curve.v1"
 CURVE = "curve.json"  # Written last, so a folder without it holds an unfinished run.
 
 
@@ -24,7 +29,7 @@ def run_spacy(name: str, *arguments: object) -> None:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     started, used = time.perf_counter(), cpu_seconds()
-    subprocess.run([sys.executable, "-m", "spacy", *map(str, arguments)], check=True)
+    subprocess.run([sys.executable, __file__, *map(str, arguments)], check=True)
     wall, cpu = (time.perf_counter() - started) / 60, (cpu_seconds() - used) / 60
     print(f"{name} trained in {wall:.1f} minutes ({cpu:.1f} of CPU time)")
 
@@ -62,13 +67,13 @@ def train_peer(config: Config, data: Path, output: Path, seed: int = 0) -> None:
         return
     config["paths"].update(train=str(data / "train"), dev=str(data / "dev"))
     config["system"]["seed"] = seed
-    config["training"]["logger"] = {"@loggers": "benchmarks.Curve.v1", "path": str(output / CURVE)}
+    config["training"]["logger"] = {"@loggers": LOGGER, "path": str(output / CURVE)}
     output.mkdir(parents=True, exist_ok=True)
     config.to_disk(output / "config.cfg")
-    run_spacy("spaCy", "train", output / "config.cfg", "--output", output, "--code", __file__)
+    run_spacy("spaCy", "train", output / "config.cfg", "--output", output)
 
 
-@spacy.registry.loggers("benchmarks.Curve.v1")
+@spacy.registry.loggers(LOGGER)
 def make_curve_logger(path: str) -> Callable[..., Any]:
     """Records each dev score with the CPU seconds of training so far."""
 
@@ -87,3 +92,7 @@ def make_curve_logger(path: str) -> Callable[..., Any]:
         return log_step, finalize
 
     return set_up
+
+
+if __name__ == "__main__":
+    setup_cli()
