@@ -49,8 +49,7 @@ def svm_accuracy(lang: str, train: list[Record], test: list[Record]) -> float:
 
 def score(name: str, path: Path, test: list[Record]) -> None:
     scores = evaluate(spacy.load(path), test).to_json()
-    accuracy, speed = 100 * scores["cats_accuracy"], scores["speed"]
-    print(f"{name:<32} accuracy {accuracy:5.2f}  {speed:,.0f} tokens a second")
+    print(f"{name:<32} accuracy {100 * scores['cats_accuracy']:5.2f}")
     if scores["ents_f"] is not None:
         show(f"{name}, slots", scores)
 

@@ -16,7 +16,7 @@ import srsly
 from spacy.cli import setup_cli
 from spacy.cli.init_config import init_config
 from spacy.language import Language
-from thinc.api import Config
+from thinc.api import Config, NumpyOps, set_current_ops
 
 from spacy_crf_ner.pipeline.tokenizers import CHARACTER_LANGUAGES, blank_pipeline, tokenizer_name
 
@@ -95,4 +95,5 @@ def make_curve_logger(path: str) -> Callable[..., Any]:
 
 
 if __name__ == "__main__":
+    set_current_ops(NumpyOps(use_blis=False))  # BLIS is slow on processors newer than itself.
     setup_cli()

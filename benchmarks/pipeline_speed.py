@@ -1,7 +1,8 @@
-"""Raw text to entities, beside another pipeline: in batches, in one long document, and one by one.
+"""Raw text to results, beside another pipeline: in batches, in one long document, and one by one.
 
 Each timing has its own process with one thread, warms up on other text, and sees each text once.
-The figure is the median of --repeats, which alternate between the two pipelines.
+The figure is the median of --repeats, which take the pipelines in turn. The peer is timed with
+spaCy's BLIS and with NumPy's BLAS, which is faster on processors that BLIS does not know.
 """
 
 import argparse
@@ -17,9 +18,10 @@ from pathlib import Path
 from statistics import median
 
 import spacy
+from thinc.api import NumpyOps, set_current_ops
 
 WARM_UP_TEXTS = 200
-BYTES = {"nlp.pipe": 600_000, "one document": 1_000_000, "one at a time": 100_000}
+BYTES = {"nlp.pipe": 300_000, "one document": 1_000_000, "one at a time": 50_000}
 # spaCy imports torch if it is installed, so both sides of each comparison do.
 BLANK = """
 import time, spacy, catalogue
@@ -40,7 +42,10 @@ print(time.perf_counter() - started)
 """
 
 
-def tokens_a_second(pipeline: str, way: str, warm_up: list[str], texts: list[str]) -> float:
+def tokens_a_second(
+    pipeline: str, use_blis: bool, way: str, warm_up: list[str], texts: list[str]
+) -> float:
+    set_current_ops(NumpyOps(use_blis=use_blis))
     nlp = spacy.load(pipeline)
     nlp.max_length = max(nlp.max_length, 2 * BYTES[way])
 
@@ -59,17 +64,20 @@ def tokens_a_second(pipeline: str, way: str, warm_up: list[str], texts: list[str
     return run(texts) / (time.perf_counter() - started)
 
 
-def compare(pipelines: list[str], way: str, texts: list[str], repeats: int) -> None:
+def compare(ours: str, peer: str, way: str, texts: list[str], repeats: int) -> None:
     warm_up, rest = texts[:WARM_UP_TEXTS], texts[WARM_UP_TEXTS:]
     sizes = list(takewhile(BYTES[way].__ge__, accumulate(len(text.encode()) for text in rest)))
     speeds = []
-    for pipeline in pipelines * repeats:
+    for contender in [(ours, True), (peer, True), (peer, False)] * repeats:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            job = pool.submit(tokens_a_second, pipeline, way, warm_up, rest[: len(sizes)])
+            job = pool.submit(tokens_a_second, *contender, way, warm_up, rest[: len(sizes)])
             speeds.append(job.result())
-    ours, theirs = median(speeds[::2]), median(speeds[1::2])
-    print(f"{way}, {sizes[-1] / 1e6:.2f} MB: {ours:,.0f} against {theirs:,.0f} tokens a second")
-    print(f"  {ours / theirs:.1f}x", flush=True)
+    own, blis, blas = (median(speeds[turn::3]) for turn in range(3))
+    print(
+        f"{way}, {sizes[-1] / 1e6:.2f} MB: {own:,.0f} tokens a second; the peer {blis:,.0f} "
+        f"({own / blis:.1f}x), or with NumPy's BLAS {blas:,.0f} ({own / blas:.1f}x)",
+        flush=True,
+    )
 
 
 def compare_start_up(pipeline: str, peer: str, text: str, repeats: int) -> None:
@@ -99,7 +107,7 @@ def main() -> None:
     texts = list(dict.fromkeys(record.text for record in read_corpus(arguments.corpus, lang)))
     random.Random(0).shuffle(texts)
     for way in arguments.ways:
-        compare([arguments.ours, arguments.peer], way, texts, arguments.repeats)
+        compare(arguments.ours, arguments.peer, way, texts, arguments.repeats)
     if arguments.start_up:
         compare_start_up(arguments.ours, arguments.start_up, texts[0], arguments.repeats)
 
