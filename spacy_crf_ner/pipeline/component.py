@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -155,6 +155,8 @@ class CrfNer(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], predictions: list[Decision]) -> None:
         for doc, (presets, entities) in zip(docs, predictions, strict=True):
+            for token in chain.from_iterable(doc.ents if self.overwrite else ()):
+                token.ent_id = token.ent_kb_id = 0  # A new entity there would inherit them.
             spans = self._spans(doc, entities)
             presets.write(doc, spans)
             for span, entity in zip(spans, entities, strict=True):

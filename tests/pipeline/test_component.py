@@ -103,13 +103,19 @@ def test_listens_to_spacy_transformers(tiny_bert):
 
 
 def test_a_listener_without_its_encoder_is_an_error_until_replaced(entities_of):
-    nlp = with_listener(BILSTM)
+    nlp = with_listener(CNN)
     learn(nlp)
     expected = entities_of(nlp(TEXT))
     with pytest.raises(InputError, match="only zeros"):
         nlp(TEXT, disable=["tok2vec"])
     nlp.replace_listeners("tok2vec", "crf_ner", ["model.tok2vec"])
     assert entities_of(nlp(TEXT, disable=["tok2vec"])) == expected
+
+
+def test_a_listener_to_our_encoder_runs_it_if_need_be(entities_of):
+    nlp = with_listener(BILSTM)
+    learn(nlp)
+    assert entities_of(nlp(TEXT, disable=["tok2vec"])) == entities_of(nlp(TEXT)) != []
 
 
 def test_lookahead_needs_our_encoder():

@@ -27,7 +27,7 @@ def problem(seed, length, *, starts=(), scale=2.0):
 
 def run(words, scores, moves, plan, temperature=1.0):
     decoder = Decoder()
-    decoder.push(slice_scores(cut_windows(words, plan), scores))
+    decoder.push(slice_scores(cut_windows(words, plan), scores, with_previews=False))
     return decode([decoder], moves, temperature=temperature, threshold=0.0)[0]
 
 

@@ -108,6 +108,7 @@ def test_rules_first(load, overwrite):
     assert {("Pat Jones", "PER"), ("Seoul", "LOC")} <= set(found(doc))
     presets = [(span.id_, span._.confidence) for span in doc.ents if span.label_ == "FIRM"]
     assert presets == ([] if overwrite else [("acme", None)])
+    assert any(token.ent_id for token in doc) != overwrite
     best, _ = nlp.get_pipe("crf_ner").alternatives(doc)[0]
     assert best == list(doc.ents)
 

@@ -12,7 +12,7 @@ TEXT = "Pat Jones visited Seoul. We asked Pat  Jones to come."
     [
         ("en", "Write to ana.lima@example.org or Pat Jones.", "Write to [EMAIL] or [PER]."),
         ("en", '{"to":"ana@example.org"}', '{"to":"[EMAIL]"}'),
-        ("en", "We asked Pat Jones<ana@example.org>", "We asked [PER]<[EMAIL]>"),
+        ("en", "We asked Pat Jones<ana@example.org> to come.", "We asked [PER]<[EMAIL]> to come."),
         ("en", "| the address |ana@example.org|", "| the address |[EMAIL]|"),
         ("zh", "我叫李小华，住在南京。", "我叫[PER]，住在[LOC]。"),
         ("zh", "邮箱是ana@example.org。", "邮箱是[EMAIL]。"),
