@@ -17,6 +17,7 @@ import spacy
 import torch
 import transformers
 from spacy.language import Language
+from thinc.api import NumpyOps, set_current_ops
 from transformers.pipelines import AggregationStrategy
 
 from spacy_crf_ner.corpora.reading import read_corpus
@@ -27,7 +28,7 @@ from spacy_crf_ner.training.importing import import_checkpoint
 from spacy_crf_ner.training.quantizing import quantize
 
 WARM_UP = Path(__file__).parent.parent / "assets" / "starter" / "en.bio"
-SAMPLE, ALONE, DOCUMENTS, SENTENCES_PER_DOCUMENT = 256, 80, 2, 60
+SAMPLE, ALONE, DOCUMENTS, SENTENCES_PER_DOCUMENT = 128, 80, 1, 60
 AGGREGATIONS = ("simple", "first", "average", "max")
 CONLL = {"PER", "ORG", "LOC", "MISC"}
 FROM_ONTONOTES = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC"} | dict.fromkeys(
@@ -92,8 +93,8 @@ def transformers_pipeline(checkpoint: str) -> Tagger:
     return Tagger(run, read)
 
 
-def spacy_pipeline(name: str | Path) -> Tagger:
-    nlp = spacy.load(name)
+def spacy_pipeline(name: str | Path, config: dict[str, Any] | None = None) -> Tagger:
+    nlp = spacy.load(name, config=config or {})
     nlp.select_pipes(enable=needed_for_entities(nlp))
     is_ontonotes = any("GPE" in labels for labels in nlp.pipe_labels.values())
 
@@ -201,6 +202,7 @@ def main() -> None:
     options.add_argument("--plot", type=Path, help="an .svg or .png file to write")
     arguments = options.parse_args()
     torch.set_num_threads(arguments.threads)
+    set_current_ops(NumpyOps(use_blis=False))  # BLIS is slow on processors newer than itself.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     corpus = arguments.corpora / "wikigold" / "wikigold.conll.txt"
@@ -223,6 +225,11 @@ def main() -> None:
             ),
             "`transformers` pipeline": partial(transformers_pipeline, arguments.checkpoint),
             "`spacy crf import`": partial(spacy_pipeline, Path(folder, "float")),
+            "`spacy crf import`, `bf16 = true`": partial(
+                spacy_pipeline,
+                Path(folder, "float"),
+                {"components.crf_ner.model.tok2vec.bf16": True},
+            ),
             "`spacy crf quantize`": partial(spacy_pipeline, Path(folder, "int8")),
         }
         fast = {title: partial(spacy_pipeline, name) for title, name in further.items()}
