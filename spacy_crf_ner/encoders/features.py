@@ -83,7 +83,7 @@ _WORD_ATTRIBUTES: dict[str, Callable[[str, str], str]] = {
 _RUN_ATTRIBUTES = ("spaced", "run_prefix", "run_suffix", "run_position")
 
 _CHARACTERS = ["form", "form[-1]+form", "form+form[1]", "kind[-1]+kind+kind[1]"]
-# Neighbours are features too, since from a small corpus the LSTM learns little of context.
+# Neighbours help the LSTM on words and syllables. On Chinese characters they cost accuracy.
 FEATURE_SETS = {
     "words": [
         *("form", "shape", "brief_shape", "spaced+spaced[1]"),
@@ -93,7 +93,7 @@ FEATURE_SETS = {
         *("brief_shape[-1]+brief_shape", "brief_shape+brief_shape[1]"),
         "brief_shape[-1]+brief_shape+brief_shape[1]",
     ],
-    "characters": [*_CHARACTERS, "spaced+spaced[1]", "form[-2]", "form[-1]", "form[1]", "form[2]"],
+    "characters": [*_CHARACTERS, "spaced+spaced[1]"],
     "syllables": [
         *_CHARACTERS,
         *("spaced+spaced[1]", "form+spaced+spaced[1]", "syllable_start", "syllable_end"),

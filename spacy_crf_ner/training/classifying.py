@@ -3,19 +3,13 @@
 from spacy.util import registry
 from thinc.api import Config
 
+from spacy_crf_ner.encoders.features import FEATURE_SETS
 from spacy_crf_ner.encoders.ngrams import NGRAM_RATE
 from spacy_crf_ner.training.preparation import PreparedData
 
 _ARCHITECTURE = "spacy_crf_ner.Classifier.v1"
 # Classes alone need few features, since the n-grams see the rest.
 _OF_WORDS = ("form", "prefix4", "suffix3", "brief_shape")
-_OF_CHARACTERS = (
-    "form",
-    "form[-1]+form",
-    "form+form[1]",
-    "kind[-1]+kind+kind[1]",
-    "spaced+spaced[1]",
-)
 _LISTENER = {"@architectures": "spacy.Tok2VecListener.v1", "upstream": "tok2vec", "width": 0}
 
 
@@ -45,7 +39,9 @@ def add_classifier(config: Config, data: PreparedData, *, balance: bool, share: 
         encoder.update(joined=0.0, small=0.0)
         if "name" not in encoder:
             is_words = "Word" in config["nlp"]["tokenizer"]["@tokenizers"]
-            encoder.update(width=64, features=list(_OF_WORDS if is_words else _OF_CHARACTERS))
+            encoder.update(
+                width=64, features=list(_OF_WORDS if is_words else FEATURE_SETS["characters"])
+            )
     elif share:
         recogniser["tok2vec"], model["tok2vec"] = dict(_LISTENER), dict(_LISTENER)
         config["components"] = {
