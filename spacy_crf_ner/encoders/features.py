@@ -83,7 +83,7 @@ _WORD_ATTRIBUTES: dict[str, Callable[[str, str], str]] = {
 _RUN_ATTRIBUTES = ("spaced", "run_prefix", "run_suffix", "run_position")
 
 _CHARACTERS = ["form", "form[-1]+form", "form+form[1]", "kind[-1]+kind+kind[1]"]
-# Neighbours help the LSTM on words and syllables. On Chinese characters they cost accuracy.
+# Neighbours help the LSTM on words. On Chinese and Korean characters they cost accuracy.
 FEATURE_SETS = {
     "words": [
         *("form", "shape", "brief_shape", "spaced+spaced[1]"),
@@ -97,8 +97,7 @@ FEATURE_SETS = {
     "syllables": [
         *_CHARACTERS,
         *("spaced+spaced[1]", "form+spaced+spaced[1]", "syllable_start", "syllable_end"),
-        *("run_prefix", "run_suffix", "run_position", "run_prefix+run_suffix"),
-        *("form[-1]", "form[1]", "run_prefix[-1]", "run_suffix[1]"),
+        *("run_prefix", "run_suffix", "run_position"),
     ],
 }
 _CHARACTER_FEATURES = {
