@@ -83,8 +83,10 @@ def entities_and_loss(nlp: Language, documents: list[Doc]) -> tuple[set[tuple], 
 def agreement_rows(name: str, nlp: Language, documents: list[Doc], folder: Path) -> Iterator[Row]:
     entities, loss = entities_and_loss(nlp, documents)
     nlp.to_disk(folder / name)
+    in_float32 = {"components.crf_ner.model.tok2vec.int16": False} if name == "BiLSTM" else {}
     with use_ops("numpy"):
-        expected, expected_loss = entities_and_loss(spacy.load(folder / name), documents)
+        on_cpu = spacy.load(folder / name, config=in_float32)
+        expected, expected_loss = entities_and_loss(on_cpu, documents)
     differing, error = len(entities ^ expected), abs(loss / expected_loss - 1)
     measured = f"{differing} of {len(expected)}"
     yield Row(f"{name}: entities unlike the CPU's", measured, "0", not differing, True)

@@ -4,7 +4,6 @@ Every kernel is only ever given C-ordered arrays of one dtype, so it is compiled
 log-space kernels only when a sequence first needs them.
 """
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -12,9 +11,10 @@ import torch
 from numpy import ndarray
 from torch import Tensor
 
-from spacy_crf_ner.crf import edges, log_space, scaled, spans, targets, viterbi
+from spacy_crf_ner.crf import edges, spans, targets, viterbi
 from spacy_crf_ner.crf.backend import no_path_error
 from spacy_crf_ner.crf.lattice import Lattice
+from spacy_crf_ner.crf.posterior import Posterior
 from spacy_crf_ner.errors import InputError
 
 
@@ -25,7 +25,7 @@ class LogPartition:
         self.offsets = offsets = lattice.offsets.numpy().copy()
         self.edge_shapes = lattice.start.shape, lattice.end.shape
         self.kinds: ndarray | None = None
-        self.partial: _Posterior | None = None
+        self.partial: Posterior | None = None
         transitions, scores = _floats(lattice.transitions), _state_scores(lattice, offsets)
         sequences = len(offsets) - 1
         subtracted = np.zeros(sequences)
@@ -40,9 +40,9 @@ class LogPartition:
                     return np.where(kept, _state_scores(lattice, offsets), -np.inf)
 
                 wanted = self.kinds == targets.PARTIAL
-                self.partial = _Posterior(restricted(), restricted, offsets, transitions, wanted)
+                self.partial = Posterior(restricted(), restricted, offsets, transitions, wanted)
                 subtracted[wanted] = self.partial.log_sums[wanted]
-        self.everything = _Posterior(
+        self.everything = Posterior(
             scores, lambda: _state_scores(lattice, offsets), offsets, transitions
         )
         value = self.everything.log_sums
@@ -89,11 +89,7 @@ def best_paths(lattice: Lattice, n: int) -> list[list[tuple[Tensor, float]]]:
 
 
 def span_probabilities(lattice: Lattice, tags: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
-    firsts = _contiguous(starts)
-    probabilities = np.empty(len(firsts))
-    if not len(firsts):
-        return torch.from_numpy(probabilities)
-    path, stops, offsets = _contiguous(tags), _contiguous(ends), _contiguous(lattice.offsets)
+    path, firsts, stops, offsets = map(_contiguous, (tags, starts, ends, lattice.offsets))
     owners = offsets[1:].searchsorted(firsts, "right")
     wanted = np.zeros(len(offsets) - 1, np.bool_)
     tag_count = lattice.scores.shape[1]
@@ -104,69 +100,14 @@ def span_probabilities(lattice: Lattice, tags: Tensor, starts: Tensor, ends: Ten
             f"to {tag_count - 1}, but span {bad} (rows {firsts[bad]}:{stops[bad]}) is not"
         )
     posterior = _posterior(lattice, offsets, wanted)
-    in_logs = posterior.in_logs
-    spans.multiply_out(
-        path,
-        firsts,
-        stops,
-        np.zeros(len(owners), np.bool_) if in_logs is None else in_logs[owners],
-        posterior.filtered,
-        posterior.arriving,
-        posterior.marginals(wanted.astype(np.float64)),
-        posterior.transitions,
-        posterior.odds,
-        probabilities,
-    )
-    return torch.from_numpy(probabilities)
+    return torch.from_numpy(posterior.of_spans(path, firsts, stops, owners))
 
 
-class _Posterior:
-    """The forward pass over the `wanted` sequences: scaled where that is exact, else in logs.
-
-    It overwrites `scores`. `remake_scores` gives them again, which is rarely needed.
-    """
-
-    def __init__(
-        self,
-        scores: ndarray,
-        remake_scores: Callable[[], ndarray],
-        offsets: ndarray,
-        transitions: ndarray,
-        wanted: ndarray | None = None,
-    ) -> None:
-        self.offsets, self.transitions, self.odds = offsets, transitions, np.empty_like(transitions)
-        self.filtered, self.arriving = scores, np.empty(scores.shape)
-        self.log_sums = log_sums = np.zeros(len(offsets) - 1)
-        self.in_logs: ndarray | None = None
-        if wanted is None:
-            wanted = log_sums == 0
-        chain = self.filtered, self.arriving, offsets, transitions
-        if scaled.forward(*chain, self.odds, wanted, log_sums):
-            self.in_logs = np.isnan(log_sums)
-            log_space.forward(remake_scores(), *chain, self.in_logs, log_sums)
-            if (log_sums == -np.inf).any():
-                raise no_path_error(int(np.argmax(log_sums == -np.inf)))
-
-    def marginals(self, weights: ndarray, counts: ndarray | None = None) -> ndarray:
-        """The marginals times their sequence's weight. Adds the expected moves to `counts`."""
-        marginals = np.zeros(self.filtered.shape)
-        chain = self.filtered, self.arriving, self.offsets
-        if self.in_logs is not None:
-            log_weights = np.where(self.in_logs, weights, 0.0)
-            log_counts = np.zeros(self.odds.shape) if counts is None else counts
-            log_space.backward(*chain, self.transitions, log_weights, marginals, log_counts)
-            weights = np.where(self.in_logs, 0.0, weights)
-        scaled.backward(*chain, self.odds, weights, marginals)
-        if counts is not None:
-            scaled.count_moves(*chain, self.odds, weights, marginals, counts)
-        return marginals
-
-
-def _posterior(lattice: Lattice, offsets: ndarray, wanted: ndarray | None = None) -> _Posterior:
+def _posterior(lattice: Lattice, offsets: ndarray, wanted: ndarray | None = None) -> Posterior:
     def scores() -> ndarray:
         return _state_scores(lattice, offsets)
 
-    return _Posterior(scores(), scores, offsets, _floats(lattice.transitions), wanted)
+    return Posterior(scores(), scores, offsets, _floats(lattice.transitions), wanted)
 
 
 def _decode(lattice: Lattice) -> tuple[ndarray, ndarray, ndarray, ndarray]:

@@ -27,35 +27,55 @@ def decode(
 
     Stops at the first sequence whose score is not finite and returns it; otherwise returns -1.
     """
-    tags = best.shape[1]
-    moves, live = cut(transitions, -np.inf)
-    arriving = np.empty(tags + WIDTH, np.float64)
-    broken_moves = False
-    for source in range(tags):
-        for tag in range(tags):
-            broken_moves |= not transitions[source, tag] < np.inf
+    tiles, live = cut(transitions, -np.inf)
+    arriving = np.empty(best.shape[1] + WIDTH, np.float64)
+    broken = is_broken(transitions)
     for sequence in range(offsets.shape[0] - 1):
         first, last = offsets[sequence], offsets[sequence + 1] - 1
-        if last < first:
-            path_scores[sequence] = 0.0
-            continue
-        broken = broken_moves
-        for row in range(first, last + 1):
-            if row > first:
-                max_sum(best[row - 1], moves, live, arriving)
-                for tag in range(tags):
-                    best[row, tag] += arriving[tag]
-            for tag in range(tags):
-                broken |= not best[row, tag] < np.inf
-        winner = 0
-        for tag in range(tags):
-            winner = tag if best[last, tag] > best[last, winner] else winner
-        path_scores[sequence] = np.nan if broken else best[last, winner]
+        score = 0.0
+        if first <= last:
+            score = decode_one(best, first, last, transitions, tiles, live, arriving, path)
+        path_scores[sequence] = np.nan if broken and first <= last else score
         if not path_scores[sequence] > -np.inf:
             return sequence
-        path[last] = winner
-        trace_back(best, transitions, path, first, last)
     return -1
+
+
+@kernel()
+def is_broken(transitions: ndarray) -> bool:
+    """Whether one is NaN or +inf, which a maximum could pass over."""
+    broken = False
+    for move in transitions.ravel():
+        broken |= not move < np.inf
+    return broken
+
+
+@kernel()
+def decode_one(
+    best: ndarray,
+    first: int,
+    last: int,
+    transitions: ndarray,
+    tiles: ndarray,
+    live: ndarray,
+    arriving: ndarray,
+    path: ndarray,
+) -> float:
+    """The same for the rows from `first` to `last`. Returns the score, or NaN if a row is broken."""
+    tags, broken = best.shape[1], False
+    for row in range(first, last + 1):
+        if row > first:
+            max_sum(best[row - 1], tiles, live, arriving)
+            for tag in range(tags):
+                best[row, tag] += arriving[tag]
+        for tag in range(tags):
+            broken |= not best[row, tag] < np.inf
+    winner = 0
+    for tag in range(tags):
+        winner = tag if best[last, tag] > best[last, winner] else winner
+    path[last] = winner
+    trace_back(best, transitions, path, first, last)
+    return np.nan if broken else best[last, winner]
 
 
 @kernel()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from spacy.tokens import Doc
 from torch import Tensor
@@ -33,6 +34,7 @@ class BiLstmNetwork(WindowNetwork):
         feature_dropout: float,
         word_dropout: float,
         embed_lr_scale: float,
+        int16: bool,
     ) -> None:
         super().__init__()
         self.width = 2 * width
@@ -40,7 +42,7 @@ class BiLstmNetwork(WindowNetwork):
         self._feature_names, self._max_features = features, max_features
         self._vectors_source = vectors
         self._feature_dropout, self._word_dropout = feature_dropout, word_dropout
-        self._embed_lr_scale = embed_lr_scale
+        self._embed_lr_scale, self._int16 = embed_lr_scale, int16
         self._features: Features | None = None
 
     def initialize(self, docs: Sequence[Doc]) -> None:
@@ -62,10 +64,20 @@ class BiLstmNetwork(WindowNetwork):
             width=width, most_rows=self._max_features, rows=description["rows"]
         )
         self.vectors = vectors and StaticVectors(**vectors, width=width)
-        self.lstm = WindowBiLstm(input_width=width, width=self.width // 2, depth=self._depth)
+        self.lstm = WindowBiLstm(
+            input_width=width, width=self.width // 2, depth=self._depth, int16=self._int16
+        )
 
     def lr_scale(self, parameter: str) -> float:
         return self._embed_lr_scale if parameter.startswith("table.") else 1.0
+
+    def predict_on_cpu(self, windows: list[Window]) -> np.ndarray:
+        assert self._features is not None
+        rows = self.table.sum_features(self._features(windows))
+        if self.vectors:
+            with torch.no_grad():
+                rows += self.vectors(windows).numpy()
+        return self.lstm.predict(rows, windows)
 
     def forward(self, windows: list[Window]) -> Tensor:
         assert self._features is not None
@@ -98,6 +110,7 @@ def build_bilstm(
     embed_lr_scale: float = 5.0,
     joined: float = 0.1,
     small: float = 0.05,
+    int16: bool = True,
 ) -> Tok2Vec:
     """A BiLSTM over features of the words' own text. It needs no download.
 
@@ -109,6 +122,7 @@ def build_bilstm(
     feature_dropout, word_dropout: The shares of features, and of whole words, hidden in training.
     embed_lr_scale: The learning rate of the features, as a multiple of the optimizer's.
     joined, small: The shares of batches in which sentences run on, or are cut into small windows.
+    int16: On the CPU, predict with 16-bit products. False uses float32, as a GPU does.
     """
     if min(width, depth, embed_width) < 1:
         raise InputError("A BiLSTM's width, depth and embed_width must each be at least 1.")
@@ -122,5 +136,6 @@ def build_bilstm(
         feature_dropout=feature_dropout,
         word_dropout=word_dropout,
         embed_lr_scale=embed_lr_scale,
+        int16=int16,
     )
     return with_windows("bilstm", network, joined=joined, small=small)

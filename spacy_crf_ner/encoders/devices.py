@@ -12,7 +12,7 @@ from spacy_crf_ner.encoders.windows import Window, batch_in_order
 Result = TypeVar("Result")
 
 # These bound memory in prediction, whatever the number and length of the Docs.
-_CPU_TOKENS, _GPU_TOKENS = 4096, 65_536
+_CPU_TOKENS, _GPU_TOKENS = 8192, 65_536
 _BACKENDS = {"cpu": "numpy", "cuda": "cupy", "mps": "mps"}
 
 

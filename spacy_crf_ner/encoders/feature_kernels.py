@@ -1,4 +1,4 @@
-"""Numba kernels that make feature keys and find their rows. Arithmetic on keys wraps around."""
+"""Numba kernels that make feature keys and look them up. Arithmetic on keys wraps around."""
 
 import numpy as np
 
@@ -6,6 +6,34 @@ from spacy_crf_ner.jit import kernel
 
 _MULTIPLIER = 6364136223846793005
 _FARTHEST_POSITION = 5
+
+
+@kernel(inline="always")
+def _fold(key: int, value: int) -> int:
+    mixed = key * _MULTIPLIER + value
+    return mixed ^ (mixed >> 29 & 0x7FFFFFFFF)
+
+
+@kernel()
+def attribute_keys(
+    codes: np.ndarray, lengths: np.ndarray, traits: np.ndarray, attributes: np.ndarray
+) -> np.ndarray:
+    """Fold the `traits` of each word's code points, as each of `attributes._Attribute` says."""
+    keys = np.empty((len(lengths), len(attributes)), dtype=np.int64)
+    end = 0
+    for word in range(len(lengths)):
+        start, end = end, end + lengths[word]
+        for attribute in range(len(attributes)):
+            trait, length = attributes[attribute, 0], attributes[attribute, 1]
+            first = start if length > 0 else max(start, end + length)
+            key, previous, repeats = 1, -1, 0
+            for at in range(first, min(end, first + abs(length))):
+                value = traits[np.uint32(codes[np.uint64(at)]), np.uint64(trait)]
+                repeats = repeats + 1 if value == previous else 0
+                key = _fold(key, value) if repeats < attributes[attribute, 2] else key
+                previous = value
+            keys[word, attribute] = key * _MULTIPLIER
+    return keys
 
 
 @kernel()
@@ -48,8 +76,7 @@ def feature_keys(
                 value = -1
                 if start <= at < end:
                     value = words[at, column] if column < own else runs[at, column - own]
-                mixed = keys[row, feature] * _MULTIPLIER + value
-                keys[row, feature] = mixed ^ (mixed >> 29 & 0x7FFFFFFFF)
+                keys[row, feature] = _fold(keys[row, feature], value)
     return keys
 
 
@@ -73,3 +100,13 @@ def find_rows(
             used += 1
         rows[index] = slots[slot]
     return rows, used
+
+
+@kernel()
+def sum_rows(rows: np.ndarray, table: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(rows), table.shape[1]), np.float32)
+    for word in range(len(rows)):
+        for row in rows[word]:
+            for column in range(table.shape[1]):
+                sums[word, column] += table[np.uint64(row), column]
+    return sums

@@ -15,9 +15,9 @@ from spacy_crf_ner.encoders.windows import Window, batch_by_length
 class WindowBiLstm(nn.Module):
     """Each direction runs from its own end of a window, and stops at the far end of the core."""
 
-    def __init__(self, *, input_width: int, width: int, depth: int) -> None:
+    def __init__(self, *, input_width: int, width: int, depth: int, int16: bool = False) -> None:
         super().__init__()
-        self._width = width
+        self._width, self._int16 = width, int16
         self.layers = nn.ModuleList(
             nn.ModuleList(nn.LSTM(2 * width if layer else input_width, width) for _ in range(2))
             for layer in range(depth)
@@ -25,37 +25,35 @@ class WindowBiLstm(nn.Module):
 
     def forward(self, rows: Tensor, windows: Sequence[Window], dropout: float) -> Tensor:
         """`[words, input_width]` to `[core words, 2 * width]`, with dropout between layers."""
+        if rows.is_cpu and not torch.is_grad_enabled():
+            return torch.from_numpy(self.predict(rows.contiguous().numpy(), windows))
         for index, layer in enumerate(self.layers):
-            if index:
-                rows = drop(rows, dropout)
+            rows = drop(rows, dropout) if index else rows
             passes = _passes(windows, cores_only=index == len(self.layers) - 1)
-            if rows.is_cpu and not torch.is_grad_enabled():
-                rows = self._run_kernel(index, rows, passes)
-            else:
-                pairs = zip(cast(Any, layer), passes, strict=True)
-                with full_precision():
-                    rows = torch.cat([_run_padded(lstm, rows, each) for lstm, each in pairs], 1)
+            pairs = zip(cast(Any, layer), passes, strict=True)
+            with full_precision():
+                rows = torch.cat([_run_padded(lstm, rows, each) for lstm, each in pairs], 1)
+        return rows
+
+    def predict(self, rows: np.ndarray, windows: Sequence[Window]) -> np.ndarray:
+        """The same on the CPU, for C-ordered float32 rows."""
+        from spacy_crf_ner.encoders.lstm_kernel import run_lstm
+
+        for depth, weights in enumerate(self.prepared, 1):
+            passes = _passes(windows, cores_only=depth == len(self.prepared))
+            rows = run_lstm(rows, passes, weights, self._width)
         return rows
 
     @cached_property
-    def prepared(self) -> list[list[np.ndarray]]:
+    def prepared(self) -> list[tuple[Any, ...]]:
         """The weights of each layer and direction, as the kernel reads them."""
         from spacy_crf_ner.encoders.lstm_kernel import lay_out
 
-        def arrange(lstm: nn.LSTM) -> np.ndarray:
+        def arrange(lstm: nn.LSTM) -> Any:
             of_inputs, of_state, *biases = (each.numpy(force=True) for each in lstm.parameters())
-            return lay_out(of_inputs, of_state, np.add(*biases))
+            return lay_out(of_inputs, of_state, np.add(*biases), int16=self._int16)
 
-        return [list(map(arrange, cast(Any, layer))) for layer in self.layers]
-
-    def _run_kernel(self, layer: int, rows: Tensor, passes: np.ndarray) -> Tensor:
-        from spacy_crf_ner.encoders.lstm_kernel import run_lstm
-
-        inputs = np.ascontiguousarray(rows.numpy(), np.float32)
-        states = np.empty(((passes[0, :, 2] - passes[0, :, 3]).sum(), 2 * self._width), np.float32)
-        for side, weights in enumerate(self.prepared[layer]):
-            run_lstm(inputs, passes[side], weights, states, side)
-        return torch.from_numpy(states)
+        return [tuple(map(arrange, cast(Any, layer))) for layer in self.layers]
 
 
 def drop(values: Tensor, rate: float) -> Tensor:

@@ -96,6 +96,12 @@ class FeatureTable(nn.Module):
             return bag(rows, self.weight.detach(), offsets)
         return bag(rows, self.weight, offsets, sparse=True, padding_idx=0)
 
+    def sum_features(self, keys: np.ndarray) -> np.ndarray:
+        """`forward(find(keys))`, for prediction on the CPU."""
+        from spacy_crf_ner.encoders.feature_kernels import sum_rows
+
+        return sum_rows(self.index.find(keys), self.weight.numpy(force=True))
+
     def _grow(self) -> None:
         if self.index.used <= len(self.weight):
             return

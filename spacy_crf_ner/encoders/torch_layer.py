@@ -4,8 +4,10 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import cached_property
 from typing import Any, Self, cast
 
+import numpy as np
 import safetensors.torch
 import srsly
 import torch
@@ -39,9 +41,25 @@ class Network(nn.Module):
     def rebuild(self, description: dict[str, Any]) -> None:
         raise NotImplementedError
 
-    @property
+    def predict_on_cpu(self, inputs: Any) -> np.ndarray | None:
+        """`forward` without torch, which costs more than a sentence does; None if there is none."""
+        return None
+
+    @cached_property
     def device(self) -> torch.device:
         return next((parameter.device for parameter in self.parameters()), torch.device("cpu"))
+
+    def forget_derived(self) -> None:
+        """A module may keep what it derives from its weights in a cached property, `prepared`."""
+        vars(self).pop("device", None)
+        for module in self.modules():
+            vars(module).pop("prepared", None)
+
+    def _apply(self, *arguments: Any, **options: Any) -> Self:
+        """torch moves and casts modules through this."""
+        super()._apply(*arguments, **options)
+        self.forget_derived()
+        return self
 
     def lr_scale(self, parameter: str) -> float:
         """The parameter's learning rate, as a multiple of the optimizer's."""
@@ -56,6 +74,10 @@ class NetworkShim(Shim):
         network = self._model
         if network.training != is_train:
             network.train(is_train)
+        if not is_train and network.device.type == "cpu":
+            predicted = network.predict_on_cpu(inputs)
+            if predicted is not None:
+                return cast(Floats2d, predicted), list
         takes_array = is_xp_array(inputs)
         if takes_array:
             inputs = xp2torch(inputs, requires_grad=is_train)
@@ -77,7 +99,7 @@ class NetworkShim(Shim):
         ]
         update(optimizer, weights, network.row_epsilon)
         network.zero_grad()
-        self._forget_prepared()
+        self._model.forget_derived()
 
     @contextmanager
     def use_params(self, params: dict[tuple[int, str], Any]) -> Iterator[None]:
@@ -90,21 +112,15 @@ class NetworkShim(Shim):
         try:
             for parameter, _, average in swapped:
                 parameter.data = average
-            self._forget_prepared()
+            self._model.forget_derived()
             yield
         finally:
             for parameter, own, _ in swapped:
                 parameter.data = own
-            self._forget_prepared()
-
-    def _forget_prepared(self) -> None:
-        """A module may keep what it derives from its weights in a cached property, `prepared`."""
-        for module in self._model.modules():
-            vars(module).pop("prepared", None)
+            self._model.forget_derived()
 
     def to_device(self, device_type: str, device_id: int) -> None:
         self._model.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
-        self._forget_prepared()
 
     def copy(self) -> "NetworkShim":
         """thinc's copy keeps the id, under which the optimizer would mix up the two."""

@@ -12,13 +12,13 @@ from spacy.language import Language
 from thinc.api import to_numpy
 from torch import Tensor, nn
 
+from spacy_crf_ner.encoders.attributes import word_keys
 from spacy_crf_ner.encoders.checkpoints import load_checkpoint
-from spacy_crf_ner.encoders.features import text_key, word_keys
 from spacy_crf_ner.encoders.piece_network import PieceNetwork
 from spacy_crf_ner.encoders.tables import KeyedRows
 from spacy_crf_ner.encoders.torch_layer import network_of
 from spacy_crf_ner.encoders.windowed import window_encoders
-from spacy_crf_ner.encoders.windows import Window
+from spacy_crf_ner.encoders.windows import Window, all_words
 from spacy_crf_ner.errors import InputError, import_extra
 
 _WIDEST = 300
@@ -45,14 +45,16 @@ class StaticVectors(nn.Module):
         is_pipeline = spacy.util.is_package(source) or Path(source, "config.cfg").is_file()
         rows, table = _read_pipeline(source) if is_pipeline else _read_transformer(source)
         table = _standardise(table)
-        vectors = cls(words=len(rows), rows=len(table), table_width=table.shape[1], width=width)
+        # Of spellings that normalise alike, the first listed is the commonest.
+        keys, firsts = np.unique(word_keys(list(rows), ("text",)), return_index=True)
+        vectors = cls(words=len(keys), rows=len(table), table_width=table.shape[1], width=width)
         vectors.table[1:] = table
-        places = vectors.index.add(np.array([text_key(word) for word in rows], dtype=np.int64))
-        vectors.table_rows[places] = 1 + torch.tensor(list(rows.values()), dtype=torch.int32)
+        own_rows = torch.tensor(list(rows.values()), dtype=torch.int32)[firsts]
+        vectors.table_rows[vectors.index.add(keys)] = 1 + own_rows
         return vectors
 
     def forward(self, windows: Sequence[Window]) -> Tensor:
-        exact, lower = self.index.find(word_keys(windows, ("text", "lower"))).T
+        exact, lower = self.index.find(word_keys(all_words(windows), ("text", "lower"))).T
         places = torch.from_numpy(np.where(exact, exact, lower)).to(self.table.device)
         rows = self.table_rows.index_select(0, places)
         if not torch.is_grad_enabled():

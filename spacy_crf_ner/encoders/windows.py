@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from spacy_crf_ner.encoders.words import Words
@@ -94,6 +95,10 @@ class WindowCutter:
 def cut_windows(words: Words, plan: WindowPlan) -> list[Window]:
     """The windows of a whole text. Their cores hold each word once, in order."""
     return WindowCutter(plan).cut(words, ends_sentence=True)
+
+
+def all_words(windows: Iterable[Window]) -> list[str]:
+    return list(chain.from_iterable(window.texts for window in windows))
 
 
 def batch_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

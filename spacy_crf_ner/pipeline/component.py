@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -146,7 +146,9 @@ class CrfNer(TrainablePipe):
         return self.find_entities(docs, self.score_docs(docs))
 
     def find_entities(self, docs: Sequence[Doc], scored: list[ScoredDoc]) -> list[Decision]:
-        presets = [Presets() if self.overwrite else Presets.of(doc) for doc in docs]
+        presets = [
+            Presets(replaced=doc.ents) if self.overwrite else Presets.of(doc) for doc in docs
+        ]
         decoders = [Decoder() for _ in docs]
         for decoder, fixed, (words, windows) in zip(decoders, presets, scored, strict=True):
             decoder.push(fixed.constrain(words, windows))
@@ -155,8 +157,6 @@ class CrfNer(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], predictions: list[Decision]) -> None:
         for doc, (presets, entities) in zip(docs, predictions, strict=True):
-            for token in chain.from_iterable(doc.ents if self.overwrite else ()):
-                token.ent_id = token.ent_kb_id = 0  # A new entity there would inherit them.
             spans = self._spans(doc, entities)
             presets.write(doc, spans)
             for span, entity in zip(spans, entities, strict=True):
@@ -191,11 +191,12 @@ class CrfNer(TrainablePipe):
             if self.encoder is not None:
                 # A Doc's tensor lacks the vectors of right contexts, which a stream would see.
                 again = self.score_windows([each for each in flat if not each.ends_sentence])
-                scored = (each if each.ends_sentence else next(again) for each in scored)
+                pairs = zip(flat, scored, strict=True)
+                scored = (each if cut.ends_sentence else next(again) for cut, each in pairs)
         else:
             scored = self.score_windows(flat)
-        pairs = zip(words, windows, strict=True)
-        return [ScoredDoc(each, list(islice(scored, len(own)))) for each, own in pairs]
+        per_doc = zip(words, windows, strict=True)
+        return [ScoredDoc(each, list(islice(scored, len(own)))) for each, own in per_doc]
 
     def score_windows(self, windows: Sequence[Window]) -> Iterator[ScoredWindow]:
         """Scores on the CPU, in order. Needs our own encoder, unless there are no windows."""
@@ -212,7 +213,7 @@ class CrfNer(TrainablePipe):
             yield from slice_scores(batch, scores, with_previews=True)
 
     def decode(self, decoders: Sequence[Decoder]) -> list[list[Found]]:
-        moves, temperature = self.head.decoding_moves(), self.cfg["temperature"]
+        moves, temperature = self.head.move_arrays, self.cfg["temperature"]
         return decode(decoders, moves, temperature=temperature, threshold=self.threshold)
 
     def _is_encoded(self, docs: Sequence[Doc]) -> bool:

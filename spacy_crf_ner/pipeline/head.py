@@ -1,9 +1,10 @@
 """The model: a tok2vec, then a linear layer that scores tags, and the CRF's transitions."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from spacy.tokens import Doc
 from thinc.api import Model, get_torch_default_device
@@ -22,6 +23,9 @@ class Moves(NamedTuple):
     transitions: Tensor  # [tags, tags]
     start: Tensor  # [tags]
     end: Tensor  # [tags]
+
+
+MoveArrays = tuple[np.ndarray, np.ndarray, np.ndarray]  # The same in float64, for kernels.
 
 
 @cache
@@ -68,6 +72,24 @@ class CrfHead(Network):
 
     def forward(self, vectors: Tensor) -> Tensor:
         return nn.functional.linear(vectors, self.weight, self.bias)
+
+    def predict_on_cpu(self, vectors: np.ndarray) -> np.ndarray:
+        from spacy_crf_ner.encoders.products import linear
+
+        matrix, bias, _ = self.prepared
+        return linear(np.ascontiguousarray(vectors, np.float32), matrix, bias)
+
+    @property
+    def move_arrays(self) -> MoveArrays:
+        return self.prepared[2]
+
+    @cached_property
+    def prepared(self) -> tuple[Any, np.ndarray, MoveArrays]:
+        from spacy_crf_ner.encoders.products import lay_out
+
+        transitions, start, end = (part.double().numpy() for part in self.decoding_moves())
+        matrix = lay_out(self.weight.numpy(force=True), int16=False)
+        return matrix, self.bias.numpy(force=True), (transitions, start, end)
 
     def decoding_moves(self) -> Moves:
         """On the CPU, where decoding happens."""

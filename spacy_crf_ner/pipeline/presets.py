@@ -1,6 +1,7 @@
 """Entities and blocked tokens that a Doc has before the model runs."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class Presets(NamedTuple):
 
     entities: Sequence[Span] = ()
     taken: np.ndarray | None = None  # For each token, whether it is closed to the model.
+    replaced: Sequence[Span] = ()  # Entities that the model's will overwrite.
 
     @classmethod
     def of(cls, doc: Doc, *, keep_own: bool = True) -> "Presets":
@@ -37,7 +39,7 @@ class Presets(NamedTuple):
         """Rule out every tag but O at the taken words, in place."""
         if self.taken is not None:
             taken = self.taken[words.positions]
-            for core, preview, _ in windows:
+            for core, preview in windows:
                 core[taken[: len(core)], OUTSIDE + 1 :] = -np.inf
                 taken = taken[len(core) :]
                 preview[taken[: len(preview)], OUTSIDE + 1 :] = -np.inf
@@ -46,13 +48,16 @@ class Presets(NamedTuple):
     def place(self, words: Words, entities: list[Found]) -> list[Found]:
         """The entities over tokens instead of words, less any that spans a taken space."""
         at = words.positions
-        placed = [Found(at[start], at[end - 1] + 1, *rest) for start, end, *rest in entities]  # type: ignore[arg-type]
+        if entities and at[-1] >= len(at):  # There are whitespace tokens.
+            entities = [e._replace(start=at[e.start], end=at[e.end - 1] + 1) for e in entities]
         if self.taken is None:
-            return placed
-        return [entity for entity in placed if not self.taken[entity.start : entity.end].any()]
+            return entities
+        return [entity for entity in entities if not self.taken[entity.start : entity.end].any()]
 
     def write(self, doc: Doc, spans: list[Span]) -> None:
         """Set `doc.ents` to the presets and `spans`, and keep blocked tokens blocked."""
+        for token in chain.from_iterable(self.replaced):
+            token.ent_id = token.ent_kb_id = 0  # A new entity there would inherit them.
         blocked = []
         if self.taken is not None:
             taken = np.flatnonzero(self.taken).tolist()

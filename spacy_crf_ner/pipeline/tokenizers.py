@@ -52,8 +52,15 @@ class PiecewiseTokenizer:
 
     def split(self, text: str) -> tuple[list[str], list[bool]]:
         """The tokens, and whether a space follows each, as spaCy lays them out. Uses no vocab."""
-        fields = _RUNS.split(text)  # `findall` would make a tuple for each run, and wake the GC.
-        parts, gaps = self._split_runs(fields[1::3]), fields[2::3]
+        runs = text.split()
+        if " ".join(runs) == text:  # The usual case, and several times quicker to cut.
+            gaps: Sequence[Any] = [True] * (len(runs) - 1)
+        else:
+            fields = _RUNS.split(
+                text
+            )  # `findall` would make a tuple for each run, and wake the GC.
+            runs, gaps = fields[1::3], fields[2::3]
+        parts = self._split_runs(runs)
         words = list(chain.from_iterable(parts))
         spaces = [False] * len(words)
         for end in compress(accumulate(map(len, parts)), gaps):
@@ -67,7 +74,7 @@ class PiecewiseTokenizer:
         last_run = text.rsplit(maxsplit=1)[-1]
         return len(text) - len(self.pattern.findall(last_run)[-1])
 
-    def _split_runs(self, runs: Sequence[str]) -> list[list[str]]:
+    def _split_runs(self, runs: Sequence[str]) -> Sequence[Sequence[str]]:
         """The tokens of each run, which is all whitespace or has none."""
         return [[run] if run.isspace() else self.pattern.findall(run) for run in runs]
 
@@ -95,7 +102,7 @@ class WordTokenizer(PiecewiseTokenizer):
         self, vocab: Vocab, rules: Tokenizer, pattern: re.Pattern[str] = _WORD_PIECES
     ) -> None:
         super().__init__(vocab, pattern)
-        self._cache: dict[str, list[str]]
+        self._cache: dict[str, tuple[str, ...]]  # The GC stops watching a tuple of strings.
         self._renew(rules)
 
     def __getattr__(self, name: str) -> Any:
@@ -123,21 +130,21 @@ class WordTokenizer(PiecewiseTokenizer):
         self._ruled = 0  # Pieces that they have seen.
         self._cache = {}
 
-    def _split_runs(self, runs: Sequence[str]) -> list[list[str]]:
+    def _split_runs(self, runs: Sequence[str]) -> Sequence[Sequence[str]]:
         known = self._cache.get
         return [known(run) or self._split_run(run) for run in runs]
 
-    def _split_run(self, run: str) -> list[str]:
-        is_plain_word = run.isalpha() and len(run) <= MAX_PIECE_LENGTH
+    def _split_run(self, run: str) -> tuple[str, ...]:
+        is_plain_word = (run.isalpha() or run.isdigit()) and len(run) <= MAX_PIECE_LENGTH
         if run.isspace() or (is_plain_word and run not in self._rules.rules):
-            words = [run]
+            words: tuple[str, ...] = (run,)
         elif len(pieces := self.pattern.findall(run)) > 1:
-            words = list(chain.from_iterable(self._split_runs(pieces)))
+            words = tuple(chain.from_iterable(self._split_runs(pieces)))
         else:
             self._ruled += 1
             if self._ruled > _MAX_CACHED_PIECES:
                 self._renew(self._rules)
-            words = [token.text for token in self._rules(run)]
+            words = tuple([token.text for token in self._rules(run)])
         if len(self._cache) >= _MAX_CACHED_PIECES:
             self._cache = {}
         if len(run) <= MAX_PIECE_LENGTH:

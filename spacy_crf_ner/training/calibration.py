@@ -39,7 +39,7 @@ def fit_temperature(component: CrfNer, examples: Sequence[Example]) -> float:
     A temperature divides all the CRF's scores, so it changes no entity.
     """
     scored = component.score_docs([example.predicted for example in examples])
-    moves = component.head.decoding_moves()
+    moves = component.head.move_arrays
 
     def decode_at(temperature: float) -> list[list]:
         decoders = [Decoder() for _ in scored]

@@ -1,4 +1,5 @@
 import unicodedata
+import zlib
 
 import pytest
 
@@ -37,6 +38,14 @@ def test_other_spellings_of_one_text_have_its_keys(name):
     features = Features(FEATURE_SETS[name])
     odd = window("１２", unicodedata.normalize("NFD", "박"), "\ufeffPat")
     assert (features([odd]) == features([window("12", "박", "Pat")])).all()
+
+
+def test_keys_never_change():
+    """Saved models hold them."""
+    keys = Features([*FEATURE_SETS["syllables"], "shape+prefix2+suffix2"])(
+        [window("Pat", "박", "7")]
+    )
+    assert zlib.crc32(keys.astype("<i8").tobytes()) == 3443287654
 
 
 def test_unknown_attribute():

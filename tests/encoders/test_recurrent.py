@@ -32,15 +32,16 @@ def test_equals_torch_on_each_window_alone(lengths, training):
 
 @torch.no_grad()
 @pytest.mark.parametrize("width", [16, 37])
-def test_a_window_gets_the_same_bits_in_any_batch(width):
+@pytest.mark.parametrize(("int16", "error"), [(False, 1e-5), (True, 3e-3)])
+def test_a_window_gets_the_same_bits_in_any_batch(width, int16, error):
     torch.manual_seed(0)
-    lstm, lengths = WindowBiLstm(input_width=5, width=width, depth=1), list(range(1, 15))
+    lstm, lengths = WindowBiLstm(input_width=5, width=width, depth=1, int16=int16), [*range(1, 15)]
     rows = 30 * torch.randn(sum(lengths), 5)
     windows = [Window(["w"] * n, [True] * n, 0, n) for n in lengths]
     alone = [lstm(own, [w], 0.0) for own, w in zip(rows.split(lengths), windows, strict=True)]
     assert torch.equal(lstm(rows, windows, 0.0), torch.cat(alone))
     with torch.enable_grad():
-        torch.testing.assert_close(lstm(rows, windows, 0.0), torch.cat(alone), atol=1e-5, rtol=0)
+        torch.testing.assert_close(lstm(rows, windows, 0.0), torch.cat(alone), atol=error, rtol=0)
 
 
 def test_prediction_follows_each_change_of_weights():

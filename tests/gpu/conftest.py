@@ -3,7 +3,6 @@
 from contextlib import contextmanager
 
 import pytest
-import spacy
 from thinc.api import use_ops
 from thinc.compat import has_cupy_gpu
 
@@ -36,12 +35,17 @@ def on_device(gpu_id):
 
 
 @pytest.fixture
-def on_cpu(shared, encoder):
-    return shared("en", encoder)
+def in_float32(encoder):
+    return {"model.tok2vec.int16": False} if encoder == "bilstm" else {}
 
 
 @pytest.fixture
-def nlp(on_cpu, model_path, encoder, on_device):
+def on_cpu(shared, encoder, in_float32):
+    return shared("en", encoder, **in_float32)
+
+
+@pytest.fixture
+def nlp(on_cpu, load, encoder, in_float32, on_device):
     """`on_cpu`, loaded again on the device, which stays selected for the test."""
     with on_device():
-        yield spacy.load(model_path("en", encoder))
+        yield load("en", encoder, **in_float32)

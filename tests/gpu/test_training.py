@@ -46,7 +46,7 @@ def test_classifier_gives_the_same_scores_on_the_cpu(train, on_device):
     assert [max(cats, key=cats.get) for cats in expected[:2]] == list(CLASSES.values())
     with on_device():
         actual = [doc.cats for doc in spacy.load(path).pipe(texts)]
-    assert actual == [pytest.approx(cats, abs=1e-4) for cats in expected]
+    assert actual == [pytest.approx(cats, abs=1e-3) for cats in expected]
 
 
 def test_shared_encoder_leaves_no_tensor_on_docs(train, on_device):

@@ -28,7 +28,8 @@ def problem(seed, length, *, starts=(), scale=2.0):
 def run(words, scores, moves, plan, temperature=1.0):
     decoder = Decoder()
     decoder.push(slice_scores(cut_windows(words, plan), scores, with_previews=False))
-    return decode([decoder], moves, temperature=temperature, threshold=0.0)[0]
+    arrays = tuple(part.double().numpy() for part in moves)
+    return decode([decoder], arrays, temperature=temperature, threshold=0.0)[0]
 
 
 def enumerate_readings(scores, moves, temperature=1.0):

@@ -1,0 +1,129 @@
+"""The decoder's loop over windows. A step decodes up to a horizon, and commits the start of that."""
+
+import numpy as np
+from numpy import ndarray
+
+from spacy_crf_ner.crf import viterbi
+from spacy_crf_ner.crf.tiles import WIDTH, cut
+from spacy_crf_ner.jit import kernel
+from spacy_crf_ner.tags import LAST, OUTSIDE, ROLES
+
+_ROLES = len(ROLES)
+
+
+@kernel()
+def _lay_out(
+    cores: ndarray, preview: ndarray, first: ndarray, last: ndarray, out: ndarray, factor: float
+) -> None:
+    """The scores of a step's rows, with those of the moves into the first and out of the last."""
+    for row in range(len(out)):
+        source = cores[row] if row < len(cores) else preview[row - len(cores)]
+        for tag in range(out.shape[1]):
+            out[row, tag] = source[tag] * factor
+    for tag in range(out.shape[1]):
+        out[0, tag] += first[tag] * factor
+        out[len(out) - 1, tag] += last[tag] * factor
+
+
+@kernel()
+def commit(
+    cores: ndarray,
+    previews: ndarray,
+    windows: ndarray,
+    texts: ndarray,
+    tags: ndarray,
+    moves: tuple[ndarray, ndarray, ndarray],
+    history: int,
+    longest_entity: int,
+) -> tuple[ndarray, ndarray, int]:
+    """Extend each text's `tags` by the best path that continues them, as far as `windows` allow.
+
+    `windows` has the lengths of each core and preview. `texts`, which this advances, has each
+    text's range of windows, then the rows of `cores` at which its committed tags end, its open
+    entity starts and its sentence started. Returns the steps that finished entities, for `gather`;
+    the entities, as (text, step, first row, end row, label); and a text with no best path, or -1.
+    """
+    transitions, start, end = moves
+    tiles, live = cut(transitions, -np.inf)
+    broken = viterbi.is_broken(transitions)
+    free, arriving = np.zeros(len(start)), np.empty(len(start) + WIDTH)
+    preview_edges, widest = np.zeros(len(windows) + 1, np.int64), 0
+    for window in range(len(windows)):
+        preview_edges[window + 1] = preview_edges[window] + windows[window, 1]
+        widest = max(widest, windows[window, 0] + windows[window, 1])
+    best, path = np.empty((2 * widest, len(start))), np.empty(2 * widest, np.int64)
+    steps, entities = np.empty((len(windows), 6), np.int64), np.empty((len(cores), 5), np.int64)
+    step_count = entity_count = 0
+    for text in range(len(texts)):
+        window, last_window, done, open_from, sentence = texts[text]
+        while window < last_window - 1 or (window < last_window and not windows[window, 1]):
+            stop = horizon = done + windows[window, 0]
+            seen_from = seen_to = 0  # The rows of `previews` that lie past the horizon.
+            if windows[window, 1] and done - open_from < longest_entity:
+                horizon += windows[window + 1, 0]
+                seen_from, seen_to = preview_edges[window + 1], preview_edges[window + 2]
+                if seen_from == seen_to:
+                    stop, window = horizon, window + 1
+            rows = horizon - done + seen_to - seen_from
+            first = transitions[tags[done - 1]] if done > sentence else start
+            last = end if seen_from == seen_to else free
+            _lay_out(
+                cores[done:horizon], previews[seen_from:seen_to], first, last, best[:rows], 1.0
+            )
+            score = viterbi.decode_one(best, 0, rows - 1, transitions, tiles, live, arriving, path)
+            if broken or not score > -np.inf:
+                return steps[:0], entities[:0], text
+
+            earliest, earlier_entities = max(sentence, open_from - history), entity_count
+            for row in range(done, stop):
+                tags[row] = path[row - done]
+                label, role = divmod(tags[row] - 1, _ROLES)
+                if tags[row] != OUTSIDE and role >= LAST:
+                    entities[entity_count] = text, step_count, open_from, row + 1, label
+                    entity_count += 1
+                if tags[row] == OUTSIDE or role >= LAST:
+                    open_from = row + 1
+            if entity_count > earlier_entities:
+                steps[step_count] = sentence, earliest, stop, horizon, seen_from, seen_to
+                step_count += 1
+            if not windows[window, 1]:
+                sentence = stop
+            done, window = stop, window + 1
+        texts[text] = window, last_window, done, open_from, sentence
+    return steps[:step_count], entities[:entity_count], -1
+
+
+@kernel()
+def gather(
+    cores: ndarray,
+    previews: ndarray,
+    tags: ndarray,
+    steps: ndarray,
+    entities: ndarray,
+    moves: tuple[ndarray, ndarray, ndarray],
+    temperature: float,
+) -> tuple[ndarray, ndarray, ndarray, ndarray, ndarray]:
+    """What each step saw, as one sequence: scores, offsets, tags, and the entities' edges there."""
+    _, start, end = moves
+    free, offsets = np.zeros(len(start)), np.zeros(len(steps) + 1, np.int64)
+    for step in range(len(steps)):
+        _, earliest, _, horizon, seen_from, seen_to = steps[step]
+        offsets[step + 1] = offsets[step] + horizon - earliest + seen_to - seen_from
+    scores, path = np.empty((offsets[-1], len(start))), np.zeros(offsets[-1], np.int64)
+    for step in range(len(steps)):
+        sentence, earliest, stop, horizon, seen_from, seen_to = steps[step]
+        _lay_out(
+            cores[earliest:horizon],
+            previews[seen_from:seen_to],
+            start if earliest == sentence else free,
+            end if seen_from == seen_to else free,
+            scores[offsets[step] : offsets[step + 1]],
+            1 / temperature,
+        )
+        for row in range(earliest, stop):
+            path[offsets[step] + row - earliest] = tags[row]
+    firsts, stops = np.empty(len(entities), np.int64), np.empty(len(entities), np.int64)
+    for entity in range(len(entities)):
+        shift = offsets[entities[entity, 1]] - steps[entities[entity, 1], 1]
+        firsts[entity], stops[entity] = entities[entity, 2] + shift, entities[entity, 3] + shift
+    return scores, offsets, path, firsts, stops
