@@ -5,6 +5,7 @@ from bisect import bisect
 from pathlib import Path
 from typing import NamedTuple
 
+from spacy_crf_ner.corpora.column_layout import DOCSTART
 from spacy_crf_ner.corpora.reading import read_corpus
 from spacy_crf_ner.corpora.record import Record
 
@@ -27,13 +28,8 @@ CORPORA = {
     "wikigold": Corpus("en", *["wikigold.conll.txt"] * 3, " "),
     "snips": Corpus("en", "train", "dev", "test", "\n\n"),
 }
-_SPLIT_OF_DOCUMENT = (
-    "test",
-    "dev",
-    "train",
-    "train",
-    "train",
-)  # In turn, for a corpus in one file.
+# In turn, for a corpus in one file.
+_SPLIT_OF_DOCUMENT = "test", "dev", "train", "train", "train"
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -50,5 +46,5 @@ def read_split(arguments: argparse.Namespace, split: str) -> list[Record]:
     if corpus.train != corpus.test:
         return records
     lines = enumerate(path.read_text("utf-8").splitlines(), 1)
-    breaks = [number for number, line in lines if line.startswith("-DOCSTART-")]
+    breaks = [number for number, line in lines if DOCSTART.match(line)]
     return [r for r in records if _SPLIT_OF_DOCUMENT[bisect(breaks, r.place.line) % 5] == split]

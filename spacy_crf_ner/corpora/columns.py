@@ -118,13 +118,14 @@ def _rows(source: Source, layout: Layout) -> Iterator[tuple[int, Row | _Contract
     titles: list[tuple[int, str]] = []
     for number, line in source.lines():
         fields = line.split(separator)
-        is_usual = len(fields) == width and fields[tag] in known_tags and not DOCSTART.search(line)
-        if is_usual and line[0] not in "#- " and '"' not in line and fields[tag] != "_":
+        is_usual = len(fields) == width and fields[tag] in known_tags and fields[tag] != "_"
+        is_break = "-" in line and DOCSTART.search(line)
+        if is_usual and not is_break and line[0] not in "#- " and '"' not in line:
             yield number, fields
             continue
         fields = layout.split(line)
         check_width(source, number, len(fields))
-        if not fields or DOCSTART.search(line):
+        if not fields or is_break:
             yield number, None
         elif match := _TEXT_COMMENT.match(line):
             yield number, match[1].rstrip()

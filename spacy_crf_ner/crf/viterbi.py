@@ -61,7 +61,7 @@ def decode_one(
     arriving: ndarray,
     path: ndarray,
 ) -> float:
-    """The same for the rows from `first` to `last`. Returns the score, or NaN if a row is broken."""
+    """The same for the rows from `first` to `last`. Returns the score; NaN if a row is broken."""
     tags, broken = best.shape[1], False
     for row in range(first, last + 1):
         if row > first:

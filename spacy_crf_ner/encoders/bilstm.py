@@ -17,6 +17,7 @@ from spacy_crf_ner.encoders.windows import Window
 from spacy_crf_ner.errors import InputError
 
 _RARE = 2  # A feature that occurs this often is hidden half of the time.
+_FLAT = 1e-12  # A gradient this small gives no direction.
 
 
 class BiLstmNetwork(WindowNetwork):
@@ -33,6 +34,7 @@ class BiLstmNetwork(WindowNetwork):
         vectors: str | None,
         feature_dropout: float,
         word_dropout: float,
+        adversarial: float,
         embed_lr_scale: float,
         int16: bool,
     ) -> None:
@@ -42,6 +44,7 @@ class BiLstmNetwork(WindowNetwork):
         self._feature_names, self._max_features = features, max_features
         self._vectors_source = vectors
         self._feature_dropout, self._word_dropout = feature_dropout, word_dropout
+        self._adversarial = adversarial
         self._embed_lr_scale, self._int16 = embed_lr_scale, int16
         self._features: Features | None = None
 
@@ -81,21 +84,42 @@ class BiLstmNetwork(WindowNetwork):
 
     def forward(self, windows: list[Window]) -> Tensor:
         assert self._features is not None
-        dropout = self.dropout if self.training else 0.0
         features = self.table.find(self._features(windows))
-        vectors = self.vectors(windows) if self.vectors else None
+        has_vector: Tensor | bool = True
         if self.training:
             # Unseen features are zeros, so hiding some, the rare ones most, is practice for them.
             counts = self.table.corpus_counts(features)
             shown = (1 - self._feature_dropout) * counts / (counts + _RARE)
             whole = torch.rand_like(counts[:, :1]) >= self._word_dropout
             features = features * (whole & (torch.rand_like(counts) < shown))
-            if vectors is not None:
-                vectors = (
-                    vectors * (torch.rand_like(counts[:, :1]) >= self._feature_dropout) * whole
-                )
-        rows = self.table(features) if vectors is None else self.table(features) + vectors
+            if self.vectors:
+                has_vector = whole & (torch.rand_like(counts[:, :1]) >= self._feature_dropout)
+
+        def embed() -> Tensor:
+            sums = self.table(features)
+            return sums + self.vectors(windows) * has_vector if self.vectors else sums
+
+        rows = embed()
+        if self.attacks is not None and self._adversarial:
+            rows.retain_grad()
+            self.attacks.append(lambda: self._encode(embed() + self._harm(rows, windows), windows))
+        return self._encode(rows, windows)
+
+    def _encode(self, rows: Tensor, windows: list[Window]) -> Tensor:
+        dropout = self.dropout if self.training else 0.0
         return drop(self.lstm(drop(rows, dropout), windows, dropout), dropout)
+
+    @torch.no_grad()
+    def _harm(self, rows: Tensor, windows: list[Window]) -> Tensor:
+        """A step up the gradient for each window, as long as a set share of its embeddings."""
+        assert rows.grad is not None
+        lengths = torch.tensor([len(window.texts) for window in windows], device=rows.device)
+        own, slope = (
+            torch.segment_reduce(each.square().sum(1), "sum", lengths=lengths).sqrt()
+            for each in (rows, rows.grad)
+        )
+        sizes = self._adversarial * own / (slope + _FLAT)
+        return rows.grad * sizes.repeat_interleave(lengths, output_size=len(rows))[:, None]
 
 
 def build_bilstm(
@@ -107,6 +131,7 @@ def build_bilstm(
     vectors: str | None = None,
     feature_dropout: float = 0.15,
     word_dropout: float = 0.0,
+    adversarial: float = 0.1,
     embed_lr_scale: float = 5.0,
     joined: float = 0.1,
     small: float = 0.05,
@@ -120,6 +145,8 @@ def build_bilstm(
     max_features: The table stops growing at this many distinct features.
     vectors: A spaCy pipeline or Hub model to take pretrained vectors from, read by `initialize`.
     feature_dropout, word_dropout: The shares of features, and of whole words, hidden in training.
+    adversarial: A `crf_ner` that owns this encoder learns each batch again, with the embeddings
+        moved against it by this share of their length. 0 skips that.
     embed_lr_scale: The learning rate of the features, as a multiple of the optimizer's.
     joined, small: The shares of batches in which sentences run on, or are cut into small windows.
     int16: On the CPU, predict with 16-bit products. False uses float32, as a GPU does.
@@ -135,6 +162,7 @@ def build_bilstm(
         vectors=vectors,
         feature_dropout=feature_dropout,
         word_dropout=word_dropout,
+        adversarial=adversarial,
         embed_lr_scale=embed_lr_scale,
         int16=int16,
     )

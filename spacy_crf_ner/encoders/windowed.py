@@ -1,6 +1,7 @@
 """`with_windows` makes a spaCy tok2vec of a network that encodes windows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -29,6 +30,7 @@ class WindowNetwork(Network):
 
     width: int
     requirements: tuple[str, ...] = ()  # What a packaged pipeline must install to run it.
+    attacks: list[Callable[[], torch.Tensor]] | None = None  # See `attacks_on`.
 
 
 def with_windows(name: str, network: WindowNetwork, *, joined: float, small: float) -> Tok2Vec:
@@ -53,6 +55,23 @@ def window_encoders(nlp: Language) -> list[WindowEncoder]:
     models = (getattr(component, "model", None) for _, component in nlp.components)
     nodes = {node.id: node for model in models if isinstance(model, Model) for node in model.walk()}
     return [layer for node in nodes.values() if (layer := window_encoder(node)) is not None]
+
+
+@contextmanager
+def attacks_on(tok2vec: Model[Any, Any]) -> Iterator[list[Callable[[], torch.Tensor]]]:
+    """For adversarial training. An encoder of ours may add a function for a pass made in here.
+
+    Called after backpropagation, it encodes the words again, from inputs moved to raise the loss.
+    """
+    if (encoder := window_encoder(tok2vec)) is None:
+        yield []
+        return
+    network = network_of(encoder)
+    network.attacks = []
+    try:
+        yield network.attacks
+    finally:
+        network.attacks = None
 
 
 def word_rows(docs: Sequence[Doc], words: Sequence[Words]) -> list[int]:

@@ -14,12 +14,12 @@ from spacy.pipeline.tok2vec import Tok2VecListener
 from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
-from thinc.api import Model, Optimizer, to_numpy, torch2xp, xp2torch
+from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy
 from thinc.types import Floats2d
 
 from spacy_crf_ner.encoders.devices import predict_in_batches, selected, tokens_at_once
 from spacy_crf_ner.encoders.torch_layer import network_of
-from spacy_crf_ner.encoders.windowed import WindowEncoder, window_encoder, word_rows
+from spacy_crf_ner.encoders.windowed import WindowEncoder, attacks_on, window_encoder, word_rows
 from spacy_crf_ner.encoders.windows import (
     Window,
     WindowPlan,
@@ -33,7 +33,7 @@ from spacy_crf_ner.pipeline.confidence import register_extension, set_confidence
 from spacy_crf_ner.pipeline.decoder import Decoder, Found, ScoredWindow, decode, slice_scores
 from spacy_crf_ner.pipeline.gold import Survey
 from spacy_crf_ner.pipeline.head import CrfHead
-from spacy_crf_ner.pipeline.loss import total_loss
+from spacy_crf_ner.pipeline.loss import Targets
 from spacy_crf_ner.pipeline.presets import Presets
 from spacy_crf_ner.pipeline.requirements import declare_requirements
 
@@ -277,14 +277,26 @@ class CrfNer(TrainablePipe):
         self._require_weights()
         for label in sorted({span.label_ for each in examples for span in each.reference.ents}):
             self.add_label(label)
-        return super().update(examples, drop=drop, sgd=sgd, losses=losses)
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        if not any(len(example) for example in examples):
+            return losses
+        set_dropout_rate(self.model, drop)
+        targets = Targets(examples, self.labels, self.head)
+        with attacks_on(self.model.layers[0]) as attacks:
+            scores, backprop = self.model.begin_update([each.predicted for each in examples])
+        loss, gradient = targets.loss_and_gradient(scores)
+        backprop(gradient)
+        for encode_again in attacks:
+            targets.backward(self.head(encode_again()))
+        if sgd not in (None, False):
+            self.finish_update(sgd)
+        losses[self.name] += loss
+        return losses
 
     def get_loss(self, examples: Iterable[Example], scores: Floats2d) -> tuple[float, Floats2d]:
         """The loss, and its gradient at each token's scores."""
-        token_scores = xp2torch(scores, requires_grad=True)
-        loss = total_loss(list(examples), token_scores, self.labels, self.head)
-        (loss / len(token_scores)).backward()  # This reaches the transitions too.
-        return loss.item(), torch2xp(token_scores.grad)  # type: ignore[arg-type, return-value]
+        return Targets(list(examples), self.labels, self.head).loss_and_gradient(scores)
 
     # Loading
 

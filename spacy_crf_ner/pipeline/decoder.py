@@ -84,7 +84,8 @@ def _advance(
     from spacy_crf_ner.crf.posterior import Posterior
     from spacy_crf_ner.pipeline import decoder_kernels as kernels
 
-    pieces, windows, states, shifts = [], [], [], []
+    windows: list[ScoredWindow] = []
+    pieces, states, shifts = [], [], []
     rows = 0
     for decoder in decoders:
         own = decoder._windows[:_WINDOWS_AT_ONCE]
@@ -129,8 +130,8 @@ def _advance(
     def gather() -> tuple[np.ndarray, ...]:
         return kernels.gather(cores, previews, tags, steps, entities, moves, float(temperature))
 
-    scores, offsets, *spans = gather()
+    scores, offsets, path, firsts, stops = gather()
     posterior = Posterior(scores, lambda: gather()[0], offsets, moves[0] / temperature)
-    confidences = posterior.of_spans(*spans, entities[:, 1]).tolist()
+    confidences = posterior.of_spans(path, firsts, stops, entities[:, 1]).tolist()
     for (text, _, start, end, label), value in zip(entities.tolist(), confidences, strict=True):
         yield decoders[text], Found(start - shifts[text], end - shifts[text], label, value)

@@ -1,4 +1,4 @@
-"""The decoder's loop over windows. A step decodes up to a horizon, and commits the start of that."""
+"""The decoder's loop over windows. A step decodes up to a horizon, and commits the first part."""
 
 import numpy as np
 from numpy import ndarray

@@ -89,7 +89,8 @@ class CrfHead(Network):
 
         transitions, start, end = (part.double().numpy() for part in self.decoding_moves())
         matrix = lay_out(self.weight.numpy(force=True), int16=False)
-        return matrix, self.bias.numpy(force=True), (transitions, start, end)
+        # A view would dangle once multiprocessing has moved the tensor into shared memory.
+        return matrix, self.bias.numpy(force=True).copy(), (transitions, start, end)
 
     def decoding_moves(self) -> Moves:
         """On the CPU, where decoding happens."""

@@ -1,51 +1,75 @@
 """What a batch costs: -log P(a path that agrees with the gold), or a teacher's cross-entropy."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from spacy.training import Example
+from thinc.api import torch2xp, xp2torch
+from thinc.types import Floats2d
 from torch import Tensor
 
 from spacy_crf_ner.crf.lattice import Lattice
+from spacy_crf_ner.encoders.windowed import word_rows
 from spacy_crf_ner.encoders.words import read_words
 from spacy_crf_ner.pipeline.gold import allowed_tags
 from spacy_crf_ner.pipeline.head import CrfHead
 from spacy_crf_ner.pipeline.marginals import soft_loss, soft_tags
 
-_Target = tuple[np.ndarray, np.ndarray]  # The rows of an example's words, and a row for each.
+
+class _Part(NamedTuple):
+    """The examples that have one kind of target."""
+
+    cost: Callable[[Lattice, Tensor], Tensor]
+    words: Tensor  # Their words' places among those of all the examples.
+    offsets: Tensor
+    tags: Tensor  # [words, tags]
 
 
-def total_loss(
-    examples: Sequence[Example], scores: Tensor, labels: Sequence[str], head: CrfHead
-) -> Tensor:
-    """`scores` has a row for each token of the examples, laid end to end."""
-    numbers = {label: number for number, label in enumerate(labels)}
-    hard: list[_Target] = []
-    soft: list[_Target] = []
-    first = 0
-    for example in examples:
-        words = read_words(example.predicted)
-        rows = first + np.array(words.positions, dtype=np.int64)
-        first += len(example)
-        if (tags := soft_tags(example.reference, len(words), numbers)) is not None:
-            soft.append((rows, tags))
-        else:
-            hard.append((rows, allowed_tags(example, words, numbers)))
-    moves = head.training_moves()
+class Targets:
+    """What some examples should be tagged as."""
 
-    def lay_out(targets: list[_Target]) -> tuple[Lattice, Tensor]:
-        rows, tags = (
-            torch.from_numpy(np.concatenate(part)).to(scores.device)
-            for part in zip(*targets, strict=True)
-        )
-        offsets = torch.tensor([0, *accumulate(len(own) for own, _ in targets)], device="cpu")
-        return Lattice(scores[rows], offsets, *moves), tags
+    def __init__(self, examples: Sequence[Example], labels: Sequence[str], head: CrfHead) -> None:
+        self._head = head
+        docs = [example.predicted for example in examples]
+        words = [read_words(doc) for doc in docs]
+        self._tokens = sum(map(len, docs))
+        self._rows = self._to_device(np.array(word_rows(docs, words), dtype=np.int64))
+        numbers = {label: number for number, label in enumerate(labels)}
+        targets: defaultdict[Any, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
+        first = 0
+        for example, own in zip(examples, words, strict=True):
+            places, first = np.arange(first, first + len(own)), first + len(own)
+            if (tags := soft_tags(example.reference, len(own), numbers)) is not None:
+                targets[soft_loss].append((places, tags))
+            else:
+                targets[Lattice.loss].append((places, allowed_tags(example, own, numbers)))
+        self._parts = [self._join(cost, pairs) for cost, pairs in targets.items()]
 
-    loss = scores.new_zeros(())
-    if hard:
-        loss = loss + Lattice.loss(*lay_out(hard)).sum()
-    if soft:
-        loss = loss + soft_loss(*lay_out(soft))
-    return loss
+    def loss_and_gradient(self, scores: Floats2d) -> tuple[float, Floats2d]:
+        """`scores` has a row for each token of the examples, laid end to end."""
+        token_scores = xp2torch(scores, requires_grad=True)
+        loss = self.backward(token_scores.index_select(0, self._rows))
+        return loss.item(), torch2xp(token_scores.grad)  # type: ignore[arg-type, return-value]
+
+    def backward(self, scores: Tensor) -> Tensor:
+        """The loss of a row for each word. Its gradient, per token, reaches the transitions too."""
+        moves = self._head.training_moves()
+        costs = [
+            cost(Lattice(scores.index_select(0, words), offsets, *moves), tags).sum()
+            for cost, words, offsets, tags in self._parts
+        ]
+        loss = torch.stack(costs).sum()
+        (loss / self._tokens).backward()
+        return loss
+
+    def _join(self, cost: Any, pairs: list[tuple[np.ndarray, np.ndarray]]) -> _Part:
+        words, tags = (self._to_device(np.concatenate(each)) for each in zip(*pairs, strict=True))
+        offsets = torch.tensor([0, *accumulate(len(own) for own, _ in pairs)], device="cpu")
+        return _Part(cost, words, offsets, tags)
+
+    def _to_device(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self._head.device)

@@ -5,6 +5,7 @@ from thinc.api import Config
 
 from spacy_crf_ner.encoders.features import FEATURE_SETS
 from spacy_crf_ner.encoders.ngrams import NGRAM_RATE
+from spacy_crf_ner.training.configuration import has_character_tokens
 from spacy_crf_ner.training.preparation import PreparedData
 
 _ARCHITECTURE = "spacy_crf_ner.Classifier.v1"
@@ -38,10 +39,8 @@ def add_classifier(config: Config, data: PreparedData, *, balance: bool, share: 
         config["training"]["batcher"].pop("swap", None)
         encoder.update(joined=0.0, small=0.0)
         if "name" not in encoder:
-            is_words = "Word" in config["nlp"]["tokenizer"]["@tokenizers"]
-            encoder.update(
-                width=64, features=list(_OF_WORDS if is_words else FEATURE_SETS["characters"])
-            )
+            features = FEATURE_SETS["characters"] if has_character_tokens(config) else _OF_WORDS
+            encoder.update(width=64, features=list(features))
     elif share:
         recogniser["tok2vec"], model["tok2vec"] = dict(_LISTENER), dict(_LISTENER)
         config["components"] = {

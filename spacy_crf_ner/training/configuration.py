@@ -33,7 +33,7 @@ def fresh_config(lang: str, encoder: str, vectors: str | None) -> Config:
     tok2vec = config["components"]["crf_ner"]["model"]["tok2vec"]
     if encoder == BILSTM:
         tok2vec["vectors"] = vectors and as_text(vectors)
-        if "Character" in tokenizer_name(lang):
+        if has_character_tokens(config):
             tok2vec["word_dropout"] = 0.05
             # Swapping gains nothing there, and fills the table with bigrams that never occur.
             config["training"]["batcher"]["swap"] = 0.0
@@ -42,6 +42,10 @@ def fresh_config(lang: str, encoder: str, vectors: str | None) -> Config:
     else:
         tok2vec["name"] = as_text(encoder)
     return config
+
+
+def has_character_tokens(config: Config) -> bool:
+    return "Character" in config["nlp"]["tokenizer"]["@tokenizers"]
 
 
 def template_name(encoder: str) -> str:
