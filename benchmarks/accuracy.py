@@ -28,9 +28,10 @@ def train_ours(arguments: argparse.Namespace, seed: int, extra: list[str]) -> La
     if not (output / "model-best").exists():
         files = {split: arguments.output / f"{split}.jsonl" for split in ("train", "dev")}
         arguments.output.mkdir(parents=True, exist_ok=True)
-        for split in files if corpus.dev else ["train"]:
-            records = read_split(arguments, split)
-            srsly.write_jsonl(files[split], ({"text": r.text, "label": r.spans} for r in records))
+        for split, path in files.items():
+            if getattr(corpus, split) and not path.exists():
+                records = read_split(arguments, split)
+                srsly.write_jsonl(path, ({"text": r.text, "label": r.spans} for r in records))
         settings = ["--lang", corpus.lang, "--output", output, "--system.seed", seed, *extra]
         settings += ["--training.logger.@loggers", LOGGER, "--training.logger.path", output / CURVE]
         settings += ["--dev", files["dev"]] if corpus.dev else []

@@ -110,7 +110,8 @@ class CrfNer(TrainablePipe):
     def encoder(self) -> WindowEncoder | None:
         """Our encoder, own or listened to, or None if the tok2vec needs whole Docs."""
         tok2vec = self.model.layers[0]
-        for _, component in self._nlp.components if self._nlp else ():
+        is_shared = isinstance(tok2vec, Tok2VecListener)
+        for _, component in self._nlp.components if self._nlp and is_shared else ():
             if isinstance(component, Tok2Vec) and tok2vec in component.listeners:
                 return window_encoder(component.model)
         return window_encoder(tok2vec)

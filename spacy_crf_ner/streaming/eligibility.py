@@ -69,6 +69,13 @@ def streamed_tokenizer(nlp: Language) -> PiecewiseTokenizer:
     return _stock_copies[nlp]
 
 
+def needs_docs(nlp: Language) -> bool:
+    """Whether `nlp(text)` may give anything that a stream does not."""
+    components = crf_components(nlp)
+    is_alone = len(components) == len(nlp.pipeline) == 1 and components[0].encoder is not None
+    return not (is_alone and isinstance(nlp.tokenizer, PiecewiseTokenizer))
+
+
 def _is_built_in(component: Any) -> bool:
     return getattr(component, "__module__", "").startswith("spacy.")
 

@@ -2,13 +2,14 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
+from operator import add
 
 from spacy.language import Language
 
-from spacy_crf_ner.encoders.windows import Window, WindowCutter
+from spacy_crf_ner.encoders.windows import Window, WindowCutter, batch_in_order
 from spacy_crf_ner.encoders.words import WordReader
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.component import CrfNer
@@ -53,7 +54,8 @@ class EntityStream:
         self._settled = 0
         self._tokenized = 0
         self._settled_words = 0
-        self._word_spans: list[tuple[int, int]] = []  # Characters of each word not yet settled.
+        self._word_starts: list[int] = []  # In characters, of each word not yet settled.
+        self._word_lengths: list[int] = []
         self._closed = False
 
     @property
@@ -85,12 +87,12 @@ class EntityStream:
         self._text += chunk
         self._closed = final
         words = self._reader.read(tokens, spaces)
-        for token, space in zip(tokens, spaces, strict=True):
-            if not token.isspace():
-                self._word_spans.append((self._tokenized, self._tokenized + len(token)))
-            self._tokenized += len(token) + space
+        edges = list(accumulate(map(add, map(len, tokens), spaces), initial=self._tokenized))
+        self._word_starts += map(edges.__getitem__, words.positions)
+        self._word_lengths += map(len, words.texts)
+        self._tokenized = edges[-1]
         self._windows += self._cutter.cut(words, ends_sentence=final or self._reader.sentence_ended)
-        if not self._word_spans:
+        if not self._word_starts:
             self._settle([])
         return bool(self._windows)
 
@@ -103,17 +105,17 @@ class EntityStream:
 
     def _settle(self, found: list[Found]) -> list[Entity]:
         """Turn words into characters, and forget what no entity can need any more."""
-        spans, base = self._word_spans, self._settled_words
+        starts, lengths, base = self._word_starts, self._word_lengths, self._settled_words
         entities = []
         for first, stop, label, confidence in found:
-            start, end = spans[first - base][0], spans[stop - 1 - base][1]
+            start, end = starts[first - base], starts[stop - 1 - base] + lengths[stop - 1 - base]
             text = self._text[start - self._settled : end - self._settled]
             entities.append(
                 Entity(start, end, self.component.cfg["labels"][label], text, confidence)
             )
         self._settled_words = self._decoder.settled
-        del spans[: self._settled_words - base]
-        settled = spans[0][0] if spans else self._tokenized
+        del starts[: self._settled_words - base], lengths[: self._settled_words - base]
+        settled = starts[0] if starts else self._tokenized
         self._text, self._settled = self._text[settled - self._settled :], settled
         return entities
 
@@ -131,6 +133,18 @@ def feed_many(chunks: Mapping[EntityStream, str]) -> dict[EntityStream, list[Ent
         for stream, found in zip(ready, advance(ready), strict=True):
             entities[stream] += found
     return entities
+
+
+def entities_of(nlp: Language, texts: Iterable[str]) -> Iterator[list[Entity]]:
+    """The entities of each whole text. Without Docs, spaCy makes no lexeme for each new word."""
+    for batch in batch_in_order(texts, len, _CHARACTERS_AT_ONCE):
+        streams = [EntityStream(nlp) for _ in batch]
+        # Only the last text of a batch can be long.
+        earlier = streams[-1].feed(batch[-1][:-_CHARACTERS_AT_ONCE])
+        for stream, text in zip(streams, batch, strict=True):
+            stream.accept(text[-_CHARACTERS_AT_ONCE:], final=True)
+        *found, last = advance(streams)
+        yield from (*found, earlier + last)
 
 
 def advance(streams: Sequence[EntityStream]) -> list[list[Entity]]:

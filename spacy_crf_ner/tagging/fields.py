@@ -11,6 +11,8 @@ from spacy.tokens import Doc
 
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.confidence import get_confidence
+from spacy_crf_ner.streaming.eligibility import needs_docs
+from spacy_crf_ner.streaming.stream import Entity, entities_of
 
 # The last digits of a float64 vary from run to run; the scores under them are float32 anyway.
 _DECIMALS = 8
@@ -21,6 +23,11 @@ def entity_fields(
 ) -> dict[str, Any]:
     rounded = confidence and round(confidence, _DECIMALS)
     return {"start": start, "end": end, "label": label, "text": text, "confidence": rounded}
+
+
+def streamed_fields(entity: Entity, shift: int = 0) -> dict[str, Any]:
+    start, end = shift + entity.start, shift + entity.end
+    return entity_fields(start, end, entity.label, entity.text, entity.confidence)
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,9 @@ class Fields:
 
     def predict(self, nlp: Language, texts: Iterable[str]) -> list[dict[str, Any]]:
         """The added fields for each text. Nothing of the texts stays in the vocabulary."""
+        if self.output_key is not None and not needs_docs(nlp):
+            found = entities_of(nlp, texts)
+            return [{self.output_key: list(map(streamed_fields, each))} for each in found]
         with nlp.memory_zone():
             return [self._of(doc) for doc in nlp.pipe(texts)]
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from spacy.language import Language
 
@@ -11,6 +10,8 @@ from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.tagging.fields import Fields
 from spacy_crf_ner.tagging.jobs import Step, Tagged
 from spacy_crf_ner.tagging.sources import LONGEST_LINE, Source, first_undecoded
+
+to_json = json.JSONEncoder(ensure_ascii=False).encode  # `json.dumps` would make one for each call.
 
 
 def line_steps(source: Source, fields: Fields, *, is_json: bool) -> Iterator[Step]:
@@ -69,7 +70,3 @@ class LineJob:
         if first_undecoded(text.replace("\0", "")) is not None:
             raise InputError("the text holds half of a surrogate pair.")
         return text
-
-
-def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -12,7 +12,7 @@ from spacy_crf_ner.encoders.words import WordReader
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.streaming.eligibility import streamed_component, streamed_tokenizer
 from spacy_crf_ner.streaming.stream import EntityStream
-from spacy_crf_ner.tagging.fields import entity_fields
+from spacy_crf_ner.tagging.fields import streamed_fields
 from spacy_crf_ner.tagging.jobs import Step, Tagged
 from spacy_crf_ner.tagging.records import to_json
 from spacy_crf_ner.tagging.sources import Source
@@ -56,11 +56,7 @@ class _Passage:
     def feed(self, text: str, *, final: bool = False) -> Tagged:
         entities = self._stream.feed(text) + (self._stream.close() if final else [])
         origin = {"file": str(self._source)} if self._source.is_file else {}
-        lines = []
-        for each in entities:
-            start, end = self._start + each.start, self._start + each.end
-            fields = entity_fields(start, end, each.label, each.text, each.confidence)
-            lines.append(to_json(fields | origin) + "\n")
+        lines = [to_json(streamed_fields(each, self._start) | origin) + "\n" for each in entities]
         return Tagged(self._source, "".join(lines))
 
 

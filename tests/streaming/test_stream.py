@@ -13,6 +13,7 @@ from spacy.language import Language
 from spacy_crf_ner import EntityStream, feed_many
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline import tokenizers
+from spacy_crf_ner.streaming import stream as stream_module
 
 PHRASES = {
     "en": ["Pat Jones visited Seoul", "we asked Mr. Jones in Boston", '{"to":"Pat"}', "don't"],
@@ -55,6 +56,16 @@ def test_any_chunking_gives_the_entities_of_the_whole(
     cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=30)))
     chunks = [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
     assert streamed(nlp, chunks) == entities_of(nlp(text))
+
+
+@pytest.mark.parametrize("lang", PHRASES)
+def test_whole_texts_without_docs(shared, entities_of, monkeypatch, lang):
+    monkeypatch.setattr(stream_module, "_CHARACTERS_AT_ONCE", 40)
+    nlp, phrases = shared(lang), PHRASES[lang]
+    texts = ["", *phrases, ". ".join(phrases * 9), " ", phrases[0]]
+    found = [list(map(astuple, each)) for each in stream_module.entities_of(nlp, texts)]
+    assert found == [entities_of(doc) for doc in nlp.pipe(texts)]
+    assert len(found[-3]) > 3
 
 
 @pytest.mark.parametrize("lang", PHRASES)
