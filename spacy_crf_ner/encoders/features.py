@@ -26,8 +26,8 @@ _CHARACTERS = ["form", "form[-1]+form", "form+form[1]", "kind[-1]+kind+kind[1]"]
 # Neighbours help the LSTM on words. On Chinese and Korean characters they cost accuracy.
 FEATURE_SETS = {
     "words": [
-        *("form", "shape", "brief_shape", "spaced+spaced[1]"),
-        *("prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4"),
+        *("form", "text", "shape", "brief_shape", "spaced+spaced[1]"),
+        *(f"{end}{length}" for end in ("prefix", "suffix") for length in range(1, 6)),
         *("form[-2]", "form[-1]", "form[1]", "form[2]", "suffix3[-1]", "suffix3[1]"),
         *("form[-1]+brief_shape", "brief_shape+form[1]"),
         *("brief_shape[-1]+brief_shape", "brief_shape+brief_shape[1]"),

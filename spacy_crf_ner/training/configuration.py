@@ -34,7 +34,7 @@ def fresh_config(lang: str, encoder: str, vectors: str | None) -> Config:
     if encoder == BILSTM:
         tok2vec["vectors"] = vectors and as_text(vectors)
         if has_character_tokens(config):
-            tok2vec["word_dropout"] = 0.05
+            tok2vec.update(word_dropout=0.05, adversarial=0.05)
             # Swapping gains nothing there, and fills the table with bigrams that never occur.
             config["training"]["batcher"]["swap"] = 0.0
     elif vectors:
