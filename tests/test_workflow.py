@@ -80,9 +80,10 @@ def test_a_damaged_download_fails(project):
     assert "resume/dev.char.bmes" in result.stderr
 
 
-def test_the_plugins_wheel_holds_every_file(tmp_path):
-    for name in ("spacy_crf_ner", "configs"):
-        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+def test_the_plugins_wheel_holds_the_packages_files(tmp_path):
+    """`python -m spacy` in a clone imports the clone's package, so the two must be alike."""
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / "spacy_crf_ner", tmp_path / "spacy_crf_ner", ignore=ignored)
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, tmp_path)
     files = [path for path in tmp_path.glob("*/**/*") if path.is_file()]
@@ -90,5 +91,5 @@ def test_the_plugins_wheel_holds_every_file(tmp_path):
     assert python("-m", "build", "--wheel", cwd=tmp_path).returncode == 0
     [wheel] = tmp_path.glob("dist/*.whl")
     with zipfile.ZipFile(wheel) as archive:
-        packed = {name.replace("spacy_crf_ner/configs", "configs") for name in archive.namelist()}
-    assert names <= packed
+        packed = {name for name in archive.namelist() if ".dist-info/" not in name}
+    assert names == packed
