@@ -39,6 +39,7 @@ from spacy_crf_ner.pipeline.requirements import declare_requirements
 
 SAVED_FORMAT = 1
 _SAMPLE_SIZE = 100
+_UNCALIBRATED = {"temperature": 1.0, "entity_bonus": 0.0}
 
 
 class ScoredDoc(NamedTuple):
@@ -76,7 +77,7 @@ class CrfNer(TrainablePipe):
         scorer: Callable[..., dict[str, Any]] | None = None,
         nlp: Language | None = None,
     ) -> None:
-        super().__init__(vocab, model, name, format=SAVED_FORMAT, labels=[], temperature=1.0)
+        super().__init__(vocab, model, name, format=SAVED_FORMAT, labels=[], **_UNCALIBRATED)
         if not 0 <= threshold <= 1:
             raise InputError(f"threshold is a probability from 0 to 1; got {threshold}")
         self.threshold = threshold
@@ -170,7 +171,7 @@ class CrfNer(TrainablePipe):
         """
         presets = Presets() if self.overwrite else Presets.of(doc, keep_own=False)
         [(words, windows)] = self.score_docs([doc])
-        moves = self.head.decoding_moves()
+        moves = self.head.decoding_moves(self.cfg["entity_bonus"])
         cores = [window.core for window in presets.constrain(words, windows)]
         scores = np.concatenate(cores or [np.empty((0, len(moves.start)))])
         readings = best_readings(words, scores, moves, n=n, temperature=self.cfg["temperature"])
@@ -214,8 +215,10 @@ class CrfNer(TrainablePipe):
             yield from slice_scores(batch, scores, with_previews=True)
 
     def decode(self, decoders: Sequence[Decoder]) -> list[list[Found]]:
-        moves, temperature = self.head.move_arrays, self.cfg["temperature"]
-        return decode(decoders, moves, temperature=temperature, threshold=self.threshold)
+        moves = self.head.move_arrays(self.cfg["entity_bonus"])
+        return decode(
+            decoders, moves, temperature=self.cfg["temperature"], threshold=self.threshold
+        )
 
     def _is_encoded(self, docs: Sequence[Doc]) -> bool:
         """Whether a shared encoder has left on the Docs the vectors of the windows that we cut."""
@@ -257,7 +260,7 @@ class CrfNer(TrainablePipe):
                 "The training examples hold no entities. If they come later in a streamed corpus, "
                 f"list them in the config: [initialize.components.{self.name}] labels = [...]"
             )
-        self.cfg["temperature"] = 1.0
+        self.cfg.update(_UNCALIBRATED)
         self.head.n_labels = len(self.labels)
         docs = (example.predicted for example in get_examples())
         self.model.initialize(X=list(islice(filter(len, docs), _SAMPLE_SIZE)))
@@ -282,6 +285,7 @@ class CrfNer(TrainablePipe):
         losses.setdefault(self.name, 0.0)
         if not any(len(example) for example in examples):
             return losses
+        self.cfg["entity_bonus"] = 0.0  # It made up for other weights.
         set_dropout_rate(self.model, drop)
         targets = Targets(examples, self.labels, self.head)
         with attacks_on(self.model.layers[0]) as attacks:

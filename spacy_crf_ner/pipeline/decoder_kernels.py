@@ -12,6 +12,13 @@ _ROLES = len(ROLES)
 
 
 @kernel()
+def _put(table: ndarray, row: int, values: tuple[int, ...]) -> None:
+    """Numba takes seconds to compile `table[row] = values`."""
+    for column in range(len(values)):
+        table[row, column] = values[column]
+
+
+@kernel()
 def _lay_out(
     cores: ndarray, preview: ndarray, first: ndarray, last: ndarray, out: ndarray, factor: float
 ) -> None:
@@ -79,17 +86,17 @@ def commit(
                 tags[row] = path[row - done]
                 label, role = divmod(tags[row] - 1, _ROLES)
                 if tags[row] != OUTSIDE and role >= LAST:
-                    entities[entity_count] = text, step_count, open_from, row + 1, label
+                    _put(entities, entity_count, (text, step_count, open_from, row + 1, label))
                     entity_count += 1
                 if tags[row] == OUTSIDE or role >= LAST:
                     open_from = row + 1
             if entity_count > earlier_entities:
-                steps[step_count] = sentence, earliest, stop, horizon, seen_from, seen_to
+                _put(steps, step_count, (sentence, earliest, stop, horizon, seen_from, seen_to))
                 step_count += 1
             if not windows[window, 1]:
                 sentence = stop
             done, window = stop, window + 1
-        texts[text] = window, last_window, done, open_from, sentence
+        _put(texts, text, (window, last_window, done, open_from, sentence))
     return steps[:step_count], entities[:entity_count], -1
 
 

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from spacy_crf_ner.encoders.torch_layer import Network, network_of, torch_layer
 from spacy_crf_ner.encoders.windowed import encode_docs
 from spacy_crf_ner.errors import InputError
-from spacy_crf_ner.tags import count_tags, legal_moves
+from spacy_crf_ner.tags import OUTSIDE, count_tags, legal_moves
 
 
 class Moves(NamedTuple):
@@ -79,23 +79,26 @@ class CrfHead(Network):
         matrix, bias, _ = self.prepared
         return linear(np.ascontiguousarray(vectors, np.float32), matrix, bias)
 
-    @property
-    def move_arrays(self) -> MoveArrays:
-        return self.prepared[2]
+    def move_arrays(self, entity_bonus: float) -> MoveArrays:
+        known = self.prepared[2]
+        if entity_bonus not in known:
+            known[entity_bonus] = [m.double().numpy() for m in self.decoding_moves(entity_bonus)]
+        return tuple(known[entity_bonus])
 
     @cached_property
-    def prepared(self) -> tuple[Any, np.ndarray, MoveArrays]:
+    def prepared(self) -> tuple[Any, np.ndarray, dict[float, Any]]:
         from spacy_crf_ner.encoders.products import lay_out
 
-        transitions, start, end = (part.double().numpy() for part in self.decoding_moves())
         matrix = lay_out(self.weight.numpy(force=True), int16=False)
         # A view would dangle once multiprocessing has moved the tensor into shared memory.
-        return matrix, self.bias.numpy(force=True).copy(), (transitions, start, end)
+        return matrix, self.bias.numpy(force=True).copy(), {}
 
-    def decoding_moves(self) -> Moves:
-        """On the CPU, where decoding happens."""
-        legal = _constraints(self.n_labels)
-        return legal._replace(transitions=self.transitions.detach().cpu() + legal.transitions)
+    def decoding_moves(self, entity_bonus: float = 0.0) -> Moves:
+        """On the CPU, where decoding happens. Each move that opens an entity gains the bonus."""
+        transitions, start, end = _constraints(self.n_labels)
+        opening = torch.where(start == 0, entity_bonus, 0.0)
+        opening[OUTSIDE] = 0
+        return Moves(self.transitions.detach().cpu() + transitions + opening, start + opening, end)
 
     def training_moves(self) -> Moves:
         legal = Moves(*(part.to(self.bias.device) for part in _constraints(self.n_labels)))

@@ -1,9 +1,9 @@
-"""Making the probabilities of entities and classes true to the dev set."""
+"""Fitting to the dev set how readily entities are found, and how sure predictions are."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, compress, islice
 from typing import Any
 
 import numpy as np
@@ -22,45 +22,87 @@ from spacy_crf_ner.pipeline.classifier import (
     score_halves,
 )
 from spacy_crf_ner.pipeline.component import CrfNer
-from spacy_crf_ner.pipeline.decoder import Decoder, decode
+from spacy_crf_ner.pipeline.decoder import Decoder, Found, decode
 from spacy_crf_ner.pipeline.gold import Annotation
 from spacy_crf_ner.pipeline.loading import crf_components
 from spacy_crf_ner.pipeline.requirements import declare_requirements
 
 _MOST_EXAMPLES = 2000
 _FEWEST_ENTITIES = 20
+_BONUSES = 0.0, 1.0, 2.0, 3.0, 4.0
 _PRIOR_STRENGTH = 2.0
 _FIRST_GUESS, _HALVINGS = 2.0, 5  # Searches from about 0.5 to 8, to within 5%.
 
 
-def fit_temperature(component: CrfNer, examples: Sequence[Example]) -> float:
-    """The temperature whose confidences best predict which entities are right, by Brier score.
+class _DevSet:
+    """Examples, scored once, to be decoded under different settings."""
+
+    def __init__(self, component: CrfNer, examples: Sequence[Example]) -> None:
+        self._component = component
+        self._scored = component.score_docs([example.predicted for example in examples])
+        self.gold = [Annotation.of(example.reference) for example in examples]
+        self._edges = [Annotation.of(example.predicted).edges for example in examples]
+
+    def decode(self, bonus: float, temperature: float = 1.0) -> list[list[Found]]:
+        decoders = [Decoder() for _ in self._scored]
+        for decoder, (_, windows) in zip(decoders, self._scored, strict=True):
+            decoder.push(windows)
+        moves = self._component.head.move_arrays(bonus)
+        return decode(decoders, moves, temperature=temperature, threshold=0.0)
+
+    def judge(self, bonus: float) -> Iterator[list[float]]:
+        """For each entity of each example: 1 if it is right, 0 if wrong, or NaN if unknown."""
+        labels = self._component.labels
+        parts = zip(self.gold, self._edges, self._scored, self.decode(bonus), strict=True)
+        for gold, edges, (words, _), found in parts:
+            expected, verdicts = set(gold.entities), []
+            for first, stop, label, _ in found:
+                start, end = edges[words.positions[first]], edges[words.positions[stop - 1] + 1]
+                is_right = (start, end, labels[label]) in expected
+                verdicts.append(math.nan if gold.unknown[start:end].all() else float(is_right))
+            yield verdicts
+
+
+def fit_entities(component: CrfNer, examples: Sequence[Example]) -> None:
+    dev = _DevSet(component, examples)
+    component.cfg["entity_bonus"] = bonus = _fit_bonus(dev)
+    component.cfg["temperature"] = _fit_temperature(dev, bonus) or component.cfg["temperature"]
+
+
+def _fit_bonus(dev: _DevSet) -> float:
+    """The score for opening an entity that gives the best F1, if its gain is more than chance.
+
+    A model misses names unlike those it learnt, and a dev set can show how common they are.
+    """
+    # Partly labelled text would count none of the wrong entities that a bonus adds.
+    is_whole = [not gold.unknown.any() for gold in dev.gold]
+    expected = sum(len(gold.entities) for gold in compress(dev.gold, is_whole))
+    if expected < _FEWEST_ENTITIES:
+        return 0.0
+
+    def f1(bonus: float) -> float:
+        verdicts = list(chain.from_iterable(compress(dev.judge(bonus), is_whole)))
+        return 2 * sum(verdicts) / (len(verdicts) + expected)
+
+    scores = {bonus: f1(bonus) for bonus in _BONUSES}
+    scores[0.0] += 0.5 / expected**0.5  # The most that F1's standard error can be.
+    return max(scores, key=scores.__getitem__)
+
+
+def _fit_temperature(dev: _DevSet, bonus: float) -> float | None:
+    """The one whose confidences best predict which entities are right, by Brier score.
 
     A temperature divides all the CRF's scores, so it changes no entity.
     """
-    scored = component.score_docs([example.predicted for example in examples])
-    moves = component.head.move_arrays
-
-    def decode_at(temperature: float) -> list[list]:
-        decoders = [Decoder() for _ in scored]
-        for decoder, (_, windows) in zip(decoders, scored, strict=True):
-            decoder.push(windows)
-        return decode(decoders, moves, temperature=temperature, threshold=0.0)
-
-    verdicts = []
-    for example, (words, _), found in zip(examples, scored, decode_at(1.0), strict=True):
-        gold, edges = Annotation.of(example.reference), Annotation.of(example.predicted).edges
-        expected = set(gold.entities)
-        for first, stop, label, _ in found:
-            start, end = edges[words.positions[first]], edges[words.positions[stop - 1] + 1]
-            is_right = (start, end, component.labels[label]) in expected
-            verdicts.append(math.nan if gold.unknown[start:end].all() else float(is_right))
+    verdicts = list(chain.from_iterable(dev.judge(bonus)))
     if np.isfinite(verdicts).sum() < _FEWEST_ENTITIES:
-        return component.cfg["temperature"]
+        return None
 
     @cache
     def brier_score(temperature: float) -> float:
-        confidences = [entity.confidence for found in decode_at(temperature) for entity in found]
+        confidences = [
+            each.confidence for found in dev.decode(bonus, temperature) for each in found
+        ]
         return float(np.nanmean(np.subtract(confidences, verdicts) ** 2))
 
     best = _FIRST_GUESS
@@ -108,7 +150,7 @@ def calibrate(nlp: Language, examples: Iterable[Example]) -> None:
             if component.name in getattr(upstream, "listening_components", ()):
                 list(upstream.pipe(each.predicted for each in examples))  # type: ignore[attr-defined]
         if isinstance(component, CrfNer):
-            component.cfg["temperature"] = fit_temperature(component, examples)
+            fit_entities(component, examples)
         else:
             head_of(component.model).mix.copy_(fit_mix(component, examples))
 

@@ -92,7 +92,7 @@ class Teacher:
     def _marginals(self, scored: ScoredDoc) -> np.ndarray:
         scores = torch.from_numpy(np.concatenate([window.core for window in scored.windows]))
         offsets = torch.tensor([0, *scored.words.sentence_starts, len(scores)], device="cpu")
-        transitions, start, end = self._crf.head.decoding_moves()
+        transitions, start, end = self._crf.head.decoding_moves(self._crf.cfg["entity_bonus"])
         heat = self._crf.cfg["temperature"]
         return Lattice(scores / heat, offsets, transitions / heat, start, end).marginals().numpy()
 
