@@ -80,7 +80,8 @@ def _normalise(text: str) -> str:
 
 def _describe(code: int) -> None:
     character, *more = list(_normalise(chr(code)))
-    lower, kind = character.lower()[0], zlib.crc32(_kind(character)) >> 1
+    lower = character.lower()[0].replace("ς", "σ")  # A capital does not say which it stands for.
+    kind = zlib.crc32(_kind(character)) >> 1
     form = "0" if character.isdecimal() else lower
     # A Hangul syllable starts with an onset and a vowel, and may end with a consonant.
     index = ord(character) - _FIRST_SYLLABLE

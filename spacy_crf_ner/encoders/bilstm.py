@@ -113,13 +113,13 @@ class BiLstmNetwork(WindowNetwork):
     def _harm(self, rows: Tensor, windows: list[Window]) -> Tensor:
         """A step up the gradient for each window, as long as a set share of its embeddings."""
         assert rows.grad is not None
-        lengths = torch.tensor([len(window.texts) for window in windows], device=rows.device)
+        owners = np.repeat(np.arange(len(windows)), [len(window.texts) for window in windows])
+        index = torch.from_numpy(owners).to(rows.device)
         own, slope = (
-            torch.segment_reduce(each.square().sum(1), "sum", lengths=lengths).sqrt()
+            rows.new_zeros(len(windows)).index_add_(0, index, each.square().sum(1)).sqrt()
             for each in (rows, rows.grad)
         )
-        sizes = self._adversarial * own / (slope + _FLAT)
-        return rows.grad * sizes.repeat_interleave(lengths, output_size=len(rows))[:, None]
+        return rows.grad * (self._adversarial * own / (slope + _FLAT))[index, None]
 
 
 def build_bilstm(

@@ -55,6 +55,10 @@ class Network(nn.Module):
         for module in self.modules():
             vars(module).pop("prepared", None)
 
+    def __getstate__(self) -> dict[str, Any]:
+        self.forget_derived()  # It is laid out for this processor.
+        return super().__getstate__()
+
     def _apply(self, *arguments: Any, **options: Any) -> Self:
         """torch moves and casts modules through this."""
         super()._apply(*arguments, **options)

@@ -71,13 +71,23 @@ class CrfHead(Network):
         return self._lr_scale
 
     def forward(self, vectors: Tensor) -> Tensor:
+        self._check_width(vectors)
         return nn.functional.linear(vectors, self.weight, self.bias)
 
     def predict_on_cpu(self, vectors: np.ndarray) -> np.ndarray:
         from spacy_crf_ner.encoders.products import linear
 
+        self._check_width(vectors)
         matrix, bias, _ = self.prepared
         return linear(np.ascontiguousarray(vectors, np.float32), matrix, bias)
+
+    def _check_width(self, vectors: Tensor | np.ndarray) -> None:
+        if vectors.shape[1] != self.width:
+            raise InputError(
+                f"The CRF takes vectors of width {self.width}, and its encoder gives "
+                f"{vectors.shape[1]}. To source it without its shared encoder, first call "
+                "nlp.replace_listeners on the source."
+            )
 
     def move_arrays(self, entity_bonus: float) -> MoveArrays:
         known = self.prepared[2]
@@ -134,10 +144,5 @@ def _initialize(model: Model[Any, Any], X: list[Doc] | None = None, Y: Any = Non
 def _forward(model: Model[Any, Any], docs: list[Doc], is_train: bool) -> tuple[Floats2d, Callable]:
     tok2vec, head = model.layers
     vectors, backprop_tok2vec = encode_docs(tok2vec, docs, is_train)
-    if vectors.shape[1] != (width := network_of(head).width):
-        raise InputError(
-            f"The CRF takes vectors of width {width}, and its encoder gives {vectors.shape[1]}. To "
-            "source it without its shared encoder, first call nlp.replace_listeners on the source."
-        )
     scores, backprop_head = head(vectors, is_train)
     return scores, lambda gradient: backprop_tok2vec(backprop_head(gradient))

@@ -94,7 +94,11 @@ class Teacher:
         offsets = torch.tensor([0, *scored.words.sentence_starts, len(scores)], device="cpu")
         transitions, start, end = self._crf.head.decoding_moves(self._crf.cfg["entity_bonus"])
         heat = self._crf.cfg["temperature"]
-        return Lattice(scores / heat, offsets, transitions / heat, start, end).marginals().numpy()
+        return (
+            Lattice(scores / heat, offsets, transitions / heat, start / heat, end)
+            .marginals()
+            .numpy()
+        )
 
 
 def _key(text: str) -> bytes:

@@ -16,6 +16,7 @@ words = st.text(st.sampled_from(AWKWARD) | st.characters(categories=["L", "M", "
     [
         ("text", "Pat", "Ｐat", "pat"),
         ("lower", "Pat1", "PAT1", "pat2"),
+        ("lower", "ΟΔΟΣ", "οδος", "οδο"),
         ("form", "Pat1", "PAT2", "Pat"),
         ("shape", "Jones1", "Ångström2", "Pats1"),
         ("brief_shape", "Jo-12", "Pat-3", "pat-3"),

@@ -228,3 +228,20 @@ def test_a_truncated_folder(model_path, tmp_path, name, is_missing):
         file.unlink()
     with pytest.raises(InputError, match="Cannot load 'crf_ner'"):
         spacy.load(tmp_path / "model")
+
+
+def test_a_shared_encoder_of_another_width_is_refused(tmp_path):
+    trained, nlp = with_listener(BILSTM), spacy.blank("en")
+    learn(trained, steps=1)
+    nlp.add_pipe("tok2vec", config={"model": BILSTM | {"width": 8}})
+    nlp.initialize()
+    nlp.add_pipe("crf_ner", source=trained)
+    nlp.to_disk(tmp_path)
+    with pytest.raises(InputError, match="width 32, and its encoder gives 16"):
+        spacy.load(tmp_path)(TEXT)
+
+
+def test_a_pickle_holds_nothing_laid_out_for_this_processor(load):
+    nlp = load()
+    assert nlp(TEXT).ents
+    assert b"prepared" not in pickle.dumps(nlp.get_pipe("crf_ner").model)

@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
 import spacy
 from spacy.tokens import DocBin
@@ -129,6 +130,17 @@ def test_dev_texts_are_left_out_however_they_are_spaced(distill, model_path, tex
         doc.text.startswith("Ask Ruth") and "number" in doc.text for doc in data("train")
     )
     assert {ent.label_ for doc in data("train") for ent in doc.ents} == {"PER"}
+
+
+def test_a_teachers_marginals_are_its_confidences(load, tmp_path):
+    nlp = load()
+    component = nlp.get_pipe("crf_ner")
+    component.cfg.update(entity_bonus=4.0, temperature=8.0)
+    nlp.to_disk(tmp_path / "eager")
+    [record] = Teacher(str(tmp_path / "eager"), tmp_path / "cache").label(["Seoul"], nlp, print)
+    [span] = nlp("Seoul").ents
+    likeliest = np.frombuffer(record.marginals[1], "<f2").max()
+    assert likeliest == pytest.approx(span._.confidence, abs=2e-3)
 
 
 def test_a_teachers_rules_count(load, tmp_path):
