@@ -1,6 +1,7 @@
 """What streaming costs on one thread, beside the two ways to stream with spaCy's `ner`."""
 
 import asyncio
+import gc
 import re
 import time
 from collections import deque
@@ -148,6 +149,7 @@ def main() -> None:
     for lookahead in (None,) if arguments.only_concurrent else (None, 8):
         nlp = fresh(lookahead)
         for streams in arguments.streams:
+            gc.collect()  # Or the garbage of loading would be swept while streams wait.
             measured = asyncio.run(delays(nlp, words, streams, arguments.seconds))
             print(
                 f"{streams} aredact streams, lookahead {lookahead}: delay {percentiles(measured)}"

@@ -1,5 +1,6 @@
 """Workers on a Ray cluster. Only this process writes, so a retried job is written once."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -89,6 +90,7 @@ class Worker:
             self._nlp = request.load()
         except InputError as error:
             return InputError(f"On a Ray worker: {error}")
+        gc.freeze()  # As in `run_on_cores`.
         return None
 
     def run(self, job: Job) -> Tagged | Exception:

@@ -46,9 +46,17 @@ def run_on_cores(
     steps: Iterable[Step], nlp: Language, request: PipelineRequest, workers: int
 ) -> Generator[Tagged, None, None]:
     """Works in this process, until the input runs far enough ahead to keep workers busy."""
-    if workers == 1:
-        yield from run_here(steps, nlp)
-        return
+    # Sweeping the libraries' objects again and again would take a third of the time.
+    gc.freeze()
+    try:
+        yield from run_here(steps, nlp) if workers == 1 else _share(steps, nlp, request, workers)
+    finally:
+        gc.unfreeze()
+
+
+def _share(
+    steps: Iterable[Step], nlp: Language, request: PipelineRequest, workers: int
+) -> Iterator[Tagged]:
     steps = pausing_before_errors(steps)
     backlog: list[Step] = []
     size = 0
@@ -101,7 +109,6 @@ def _started(nlp: Language, request: PipelineRequest, workers: int) -> Iterator[
         nlp("Load the kernels and sessions once, for all to share.")
         # A child's collector would write to every object, and so copy the pages that hold them.
         gc.freeze()
-        cleanup.callback(gc.unfreeze)
         for _ in range(workers):
             ours, theirs = context.Pipe()
             pipes.append(cleanup.enter_context(ours))
