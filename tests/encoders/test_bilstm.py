@@ -39,10 +39,11 @@ def test_no_attack_at_zero():
 
 
 def test_prediction_agrees_with_torch():
+    torch.manual_seed(0)
     model = build_bilstm(width=4).initialize(DOCS)
     model.begin_update(DOCS)
     network = model.layers[0].shims[0]._model.eval()
-    network.table.weight.data[1:].normal_()
+    network.table.weight.data[1:].normal_(0, 0.2)
     windows = [w for doc in DOCS for w in cut_windows(read_words(doc), WindowPlan())]
     predicted = torch.from_numpy(model.layers[0].predict(windows))
     torch.testing.assert_close(predicted, network(windows), atol=1e-3, rtol=0)

@@ -13,11 +13,15 @@ def test_a_batch_that_runs_out_of_memory_is_split(load, entities_of, error):
     nlp = load()
     expected, most = list(map(entities_of, nlp.pipe(TEXTS))), 2
 
-    def refuse(network, given):
-        if len(given[0]) > most:
-            raise error
+    network = network_of(nlp.get_pipe("crf_ner").encoder)
+    predict = network.predict_on_cpu
 
-    network_of(nlp.get_pipe("crf_ner").encoder).register_forward_pre_hook(refuse)
+    def refuse(windows):
+        if len(windows) > most:
+            raise error
+        return predict(windows)
+
+    network.predict_on_cpu = refuse
     assert list(map(entities_of, nlp.pipe(TEXTS))) == expected
     most = 0
     with pytest.raises(error):
