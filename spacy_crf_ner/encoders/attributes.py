@@ -13,9 +13,8 @@ _INVISIBLE = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff\ud800-\udfff]")
 _FIRST_SYLLABLE, _SYLLABLES, _FINALS = 0xAC00, 11172, 28
 _LONGEST = 64
 _TEXT, _LOWER, _FORM, _SHAPE, _KIND, _SYLLABLE_START, _SYLLABLE_END = _TRAITS = range(7)
-_UNMET, _COMPLEX, _SIMPLE = range(
-    3
-)  # A simple character normalises to one, whatever its neighbours.
+# A simple character normalises to one, whatever its neighbours.
+_UNMET, _COMPLEX, _SIMPLE = range(3)
 
 # By code point, and filled when it is first met. Untouched pages take no memory.
 _traits = np.zeros((0x110000, len(_TRAITS)), np.int32)

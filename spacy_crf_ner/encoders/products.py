@@ -132,10 +132,8 @@ def multiply_one(
 def linear(rows: ndarray, matrix: Matrix, bias: ndarray) -> ndarray:
     """`rows @ matrix + bias` for a float32 matrix. Unlike a BLAS, it has no threads to wake."""
     result = np.empty((len(rows), len(bias)), np.float32)
-    base, out = (
-        np.zeros((1, len(matrix[1])), np.float32),
-        np.empty((SLOTS, len(matrix[1])), np.float32),
-    )
+    base = np.zeros((1, len(matrix[1])), np.float32)
+    out = np.empty((SLOTS, len(matrix[1])), np.float32)
     for column in range(len(bias)):
         base[0, column] = bias[column]
     ones, chosen = np.ones(len(rows), np.float32), np.empty(SLOTS, np.int64)

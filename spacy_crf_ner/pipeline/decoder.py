@@ -120,10 +120,8 @@ def _advance(
         decoder._sentence, decoder._recent = sentence - shift, None
         if sentence < done:
             first = max(sentence, open_from - _HISTORY)
-            decoder._recent, decoder._recent_tags = (
-                cores[first:done].copy(),
-                tags[first:done].copy(),
-            )
+            decoder._recent = cores[first:done].copy()
+            decoder._recent_tags = tags[first:done].copy()
     if not len(entities):
         return
 

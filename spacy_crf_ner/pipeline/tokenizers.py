@@ -56,9 +56,8 @@ class PiecewiseTokenizer:
         if " ".join(runs) == text:  # The usual case, and several times quicker to cut.
             gaps: Sequence[Any] = [True] * (len(runs) - 1)
         else:
-            fields = _RUNS.split(
-                text
-            )  # `findall` would make a tuple for each run, and wake the GC.
+            # `findall` would make a tuple for each run, and wake the GC.
+            fields = _RUNS.split(text)
             runs, gaps = fields[1::3], fields[2::3]
         parts = self._split_runs(runs)
         words = list(chain.from_iterable(parts))

@@ -39,14 +39,15 @@ def test_recogniser_loads_on_the_cpu(train):
     assert found == [[("Pat Jones", "PER"), ("Seoul", "LOC")], [("Seoul", "LOC")]]
 
 
-def test_classifier_gives_the_same_scores_on_the_cpu(train, on_device):
+def test_classifier_gives_the_same_scores_on_the_cpu(train, on_device, in_float32):
     rows = "".join(f"{text},{label}\n" for text, label in CLASSES.items())
     path, texts = train({"classes.csv": "text,label\n" + rows * 3}), [*CLASSES, "", "Seoul bill"]
-    expected = [doc.cats for doc in spacy.load(path).pipe(texts)]
+    config = {f"components.textcat.{name}": value for name, value in in_float32.items()}
+    expected = [doc.cats for doc in spacy.load(path, config=config).pipe(texts)]
     assert [max(cats, key=cats.get) for cats in expected[:2]] == list(CLASSES.values())
     with on_device():
-        actual = [doc.cats for doc in spacy.load(path).pipe(texts)]
-    assert actual == [pytest.approx(cats, abs=1e-3) for cats in expected]
+        actual = [doc.cats for doc in spacy.load(path, config=config).pipe(texts)]
+    assert actual == [pytest.approx(cats, abs=1e-4) for cats in expected]
 
 
 def test_shared_encoder_leaves_no_tensor_on_docs(train, on_device):
