@@ -78,6 +78,9 @@ def _read_options(
     class_names: Annotated[
         str | None, _flag("Names of classes given as numbers from 0.", "FILE|A,B,...")
     ] = None,
+    nested: Annotated[
+        bool, _flag("Keep entities that lie inside other entities.", None, "--nested")
+    ] = False,
     partial: Annotated[
         bool, _flag("Treat unmarked text as unknown instead of O.", None, "--partial")
     ] = False,
@@ -91,6 +94,7 @@ def _read_options(
         columns={} if columns is None else parse_pairs(columns, "--columns", "token=2,tag=4"),
         tag_names=parse_names(tag_names),
         class_names=parse_names(class_names),
+        nested=nested,
         partial=partial,
         strict=strict,
     )

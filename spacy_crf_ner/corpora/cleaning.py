@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from spacy_crf_ner.corpora.overlaps import resolve_overlaps
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.corpora.source import Source
 
@@ -28,9 +29,20 @@ def clean(record: Record, source: Source) -> Record | None:
         if is_emptied or (record.classes and not any(categories.values())):
             source.notice(line, "records of a class that --labels does not list, left out")
             return None
-    kept, overhang = _resolve_overlaps(list(_trim(spans, text, source, line)), source, line)
+    kept, overhang = resolve_overlaps(list(_trim(spans, text, source, line)), source, line)
     unknown = [(0, len(text))] if source.options.partial else [*record.unknown, *overhang]
-    return Record(text, tuple(kept), categories, _merge(unknown), record.place)
+    return Record(
+        text, tuple(kept), categories, _merge(unknown), record.place, nested=source.options.nested
+    )
+
+
+def check_span(source: Source, line: int, text: str, start: int, end: int) -> None:
+    if not 0 <= start <= end <= len(text):
+        raise source.error(
+            line,
+            f"the span {start}-{end} does not lie in its text of {len(text)} characters. "
+            "Offsets count characters from 0, and the end is exclusive.",
+        )
 
 
 def _mend(text: str) -> str:
@@ -60,12 +72,7 @@ def _rename_categories(record: Record, labels: Mapping[str, str]) -> dict[str, f
 def _trim(spans: Iterable[Span], text: str, source: Source, line: int) -> Iterable[Span]:
     for span in spans:
         start, end, label = span
-        if not 0 <= start <= end <= len(text):
-            raise source.error(
-                line,
-                f"the span {start}-{end} does not lie in its text of {len(text)} characters. "
-                "Offsets count characters from 0, and the end is exclusive.",
-            )
+        check_span(source, line, text, start, end)
         if start < end and not (text[start].isspace() or text[end - 1].isspace()):
             yield span
         elif inner := text[start:end].strip():
@@ -74,28 +81,6 @@ def _trim(spans: Iterable[Span], text: str, source: Source, line: int) -> Iterab
             yield Span(start, start + len(inner), label)
         else:
             source.repair(line, "span without text", "dropped")
-
-
-def _resolve_overlaps(
-    spans: list[Span], source: Source, line: int
-) -> tuple[list[Span], list[tuple[int, int]]]:
-    """Keep the longest, then the earliest. What sticks out of a dropped span is unknown."""
-    spans.sort(key=lambda span: span.start)
-    if all(spans[at - 1].end <= spans[at].start for at in range(1, len(spans))):
-        return spans, []
-    kept, overhang = [], []
-    taken = bytearray(max(span.end for span in spans))
-    for span in sorted(spans, key=lambda span: span.start - span.end):
-        start, end, _ = span
-        # A span kept earlier is no shorter, so it cannot lie strictly inside this one.
-        if taken[start] or taken[end - 1]:
-            source.repair(line, "span that overlaps a longer or earlier one", "dropped")
-            if (free := taken.find(0, start, end)) >= 0:
-                overhang.append((free, taken.rfind(0, start, end) + 1))
-        else:
-            taken[start:end] = b"\1" * (end - start)
-            kept.append(span)
-    return sorted(kept), overhang
 
 
 def _merge(ranges: list[tuple[int, int]]) -> tuple[tuple[int, int], ...]:

@@ -18,7 +18,8 @@ from thinc.types import Ints2d
 
 from spacy_crf_ner.atomic import replacing
 from spacy_crf_ner.checksums import files_in
-from spacy_crf_ner.corpora.record import Record
+from spacy_crf_ner.corpora.groups import pack_group
+from spacy_crf_ner.corpora.record import Record, outermost
 from spacy_crf_ner.corpora.shards import Shard, Tokens, is_shard
 from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.errors import InputError
@@ -33,12 +34,14 @@ _MISSING, _INSIDE, _OUTSIDE, _BEGIN = range(4)
 def to_doc(record: Record, nlp: Language, summary: Summary | None = None) -> Doc:
     """A reference Doc with the record's text, and exactly its spans as `doc.ents`.
 
+    A nested record's spans go to `doc.spans["sc"]`, and only the outermost to `doc.ents`.
     The tokens are `nlp`'s, except that one is split where a span starts or ends inside it.
     `summary` is told of such spans, and counts the tokens.
     """
-    words, spaces, tags = _tag_tokens(record, nlp, nlp.vocab.strings, summary or Summary())
+    words, spaces, tags, groups = _tag_tokens(record, nlp, nlp.vocab.strings, summary or Summary())
     doc = Doc(nlp.vocab, words=words, spaces=spaces)
     doc.from_array([ENT_IOB, ENT_TYPE], cast(Ints2d, tags))
+    doc.spans.from_bytes(groups)
     doc.cats = dict(record.categories)
     return doc
 
@@ -105,11 +108,11 @@ def _tag_tokens(record: Record, nlp: Language, strings: StringStore, summary: Su
         if first < len(words) and start >= starts[first] + len(words[first]):
             first += 1  # The range starts on the space after this token.
         tags[first : bisect_left(starts, end), 0] = _MISSING
-    for start, end, label in record.spans:
+    for start, end, label in outermost(record.spans):
         first = bisect_left(starts, start)
         tags[first : bisect_left(starts, end)] = _INSIDE, strings.add(label)
         tags[first, 0] = _BEGIN
-    return Tokens(words, spaces, tags)
+    return Tokens(words, spaces, tags, pack_group(record, starts, strings))
 
 
 def _tokenize(record: Record, nlp: Language) -> tuple[list[str], list[bool]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from spacy_crf_ner.corpora.classes import CLASS_FILES
-from spacy_crf_ner.corpora.formats import slots
+from spacy_crf_ner.corpora.formats import brat, slots
 from spacy_crf_ner.corpora.formats.detection import (
     READERS,
     UNREAD_SUFFIXES,
@@ -26,16 +26,16 @@ _USUAL_PAPER = re.compile(
 _PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".html", ".pdf", ".doc", ".docx", ".rtf")
 _CORPUS_SUFFIXES = (
     *(".bio", ".bioes", ".bmes", ".iob", ".iob2", ".conll", ".conllu", ".csv", ".tsv"),
-    *(".json", ".jsonl", ".ndjson", ".spacy", *UNREAD_SUFFIXES),
+    *(".json", ".jsonl", ".ndjson", ".spacy", ".ann", *UNREAD_SUFFIXES),
 )
 _RECORDS_TRIED = 200
 
 
 def list_sources(given: Source) -> list[Source]:
-    """A folder stands for its `.spacy` and `seq.in` files or, having none, for all its files."""
+    """A folder stands for its `.spacy` and `seq.in` files, or else brat's, or else all."""
     path = given.path
     if path.is_file():
-        return [given]
+        return [brat.annotations_of(given) or given]
     if not path.is_dir():
         cause = "a corpus is read more than once, so save it to a file"
         raise InputError(
@@ -47,6 +47,11 @@ def list_sources(given: Source) -> list[Source]:
             if file.path.suffix != ".spacy" and not slots.is_read_with_words(file.path):
                 file.notice(1, "files beside .spacy or seq.in files, not read")
         return chosen
+    if pairs := [f for f in files if f.suffix == ".ann" and brat.recognises(f)]:
+        for file in files:
+            if not brat.annotations_of(file):
+                file.notice(1, "files beside brat's pairs of .txt and .ann, not read")
+        return pairs
     # First, or the texts and settings beside such a file would be blamed.
     for file in files:
         if file.path.suffix.lower() in UNREAD_SUFFIXES:

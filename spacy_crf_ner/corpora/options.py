@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 
 from spacy_crf_ner.errors import InputError
 
-FORMATS = ("columns", "marks", "slash", "json", "labelled", "label-studio", "slots", "spacy")
+FORMATS = (
+    "columns",
+    "marks",
+    "slash",
+    "json",
+    "labelled",
+    "label-studio",
+    "slots",
+    "spacy",
+    "brat",
+)
 OFFSET_COUNTS = ("characters", "utf-16", "crlf-as-one", "utf-16+crlf-as-one")
 COLUMN_ROLES = ("token", "tag", "sentence", "text", "label", "spans")
 
@@ -20,6 +30,7 @@ class ReadOptions:
     labels: New names for labels. Labels that are not listed are dropped.
     columns: For each of `COLUMN_ROLES`, a column's number (from 1) or name, or a JSON key.
     tag_names, class_names: The names of tags and classes that the corpus gives as numbers from 0.
+    nested: Keep spans that lie inside others, instead of only the outermost.
     partial: Treat text outside the spans as unknown instead of `O`.
     strict: Raise where a repair would be made.
     """
@@ -31,6 +42,7 @@ class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     tag_names: Sequence[str] = ()
     class_names: Sequence[str] = ()
+    nested: bool = False
     partial: bool = False
     strict: bool = False
     text_only: bool = False  # No labels are needed, so plain text will do.

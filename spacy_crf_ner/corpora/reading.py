@@ -9,7 +9,7 @@ from spacy_crf_ner.corpora.formats import docbin, plain
 from spacy_crf_ner.corpora.formats.detection import READERS, recognise, refuse_unread_format
 from spacy_crf_ner.corpora.options import FORMATS, ReadOptions
 from spacy_crf_ner.corpora.record import Record
-from spacy_crf_ner.corpora.source import Source
+from spacy_crf_ner.corpora.source import Source, plain_name
 from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.errors import InputError
 
@@ -30,6 +30,7 @@ def read_corpus(
     options, summary = options or ReadOptions(), summary or Summary()
     given = (Source(Path(path), lang, options, summary) for path in paths)
     files = [file.path for source in given for file in list_sources(source)]
+    files = _without_second_halves(files)
     documents_before = summary.documents
     seen_labels: set[str] = set()
     for path in files:
@@ -48,6 +49,14 @@ def read_corpus(
         _check_labels(set(options.labels), seen_labels, summary)
     if summary.documents == documents_before:
         raise InputError(f"{', '.join(map(str, files))}: there is no record to read.\n{summary}")
+
+
+def _without_second_halves(files: list[Path]) -> list[Path]:
+    """A shell's `*` names both files of a brat pair, and each stands for the `.ann`."""
+    pairs: dict[Path | int, Path] = {
+        path if plain_name(path).endswith(".ann") else at: path for at, path in enumerate(files)
+    }
+    return list(pairs.values())
 
 
 def _check_labels(listed: set[str], seen: set[str], summary: Summary) -> None:

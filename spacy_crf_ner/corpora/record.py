@@ -1,8 +1,11 @@
 """The one type that every corpus format is read into."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+SPANS_KEY = "sc"
+"""The group of `doc.spans` in which spaCy expects spans that may nest."""
 
 
 class Place(NamedTuple):
@@ -23,11 +26,26 @@ class Span(NamedTuple):
     label: str
 
 
+def outer_first(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """The spans in the text's order, each before those that it holds."""
+    return tuple(sorted(spans, key=lambda span: (span.start, -span.end, span.label)))
+
+
+def outermost(spans: Iterable[Span]) -> list[Span]:
+    """Of spans that come outer first and do not cross, those inside no earlier one."""
+    found: list[Span] = []
+    for span in spans:
+        if not found or span.start >= found[-1].end:
+            found.append(span)
+    return found
+
+
 @dataclass(frozen=True, slots=True)
 class Record:
     """A text and its labels.
 
     From `read_corpus`, `spans` are sorted, do not overlap and have no whitespace at their edges.
+    If the record is `nested`, they may also lie inside each other, in the order of `outer_first`.
     `categories` maps classes to scores as `Doc.cats` does: 1.0 for a class the text has.
     `unknown` holds sorted `(start, end)` ranges in which text outside every span is unlabelled
     rather than `O`. A record with only categories is unknown from end to end.
@@ -40,6 +58,7 @@ class Record:
     unknown: tuple[tuple[int, int], ...] = ()
     place: Place = field(default=Place("<memory>", 0), compare=False)
     marginals: tuple[tuple[str, ...], bytes] | None = None
+    nested: bool = False
 
     @property
     def classes(self) -> list[str]:

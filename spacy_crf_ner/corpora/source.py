@@ -1,11 +1,14 @@
 """One file as its reader sees it: text, the user's options, and somewhere to report."""
 
 import codecs
+import gzip
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import BinaryIO
 
 from spacy_crf_ner.corpora.options import ReadOptions
 from spacy_crf_ner.corpora.record import Place
@@ -16,6 +19,11 @@ from spacy_crf_ner.text.languages import LATIN_ENCODINGS
 MAX_CHARACTERS = 10_000_000
 """The most that one line, sentence or JSON record may hold."""
 
+MAX_EXPANSION = 200
+"""How many times larger than its gzip a text may be, once it is over `_ALWAYS_EXPANDED` bytes."""
+
+_ALWAYS_EXPANDED = 20_000_000
+_GZIP_START = b"\x1f\x8b"
 BLOCK_BYTES = 1 << 16
 SAMPLE_BLOCKS = 2
 
@@ -28,6 +36,23 @@ class Source:
     lang: str = "xx"
     options: ReadOptions = field(default_factory=ReadOptions)
     summary: Summary = field(default_factory=Summary)
+
+    @property
+    def name(self) -> str:
+        return plain_name(self.path)
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
+    def beside(self, name: str) -> "Source | None":
+        """The file of this name in the same folder, compressed or not."""
+        paths = (self.path.with_name(name + ending) for ending in ("", ".gz"))
+        return next((replace(self, path=path) for path in paths if path.is_file()), None)
+
+    def starts_with(self, *signatures: bytes) -> bool:
+        with self.path.open("rb") as file:
+            return file.read(max(map(len, signatures))).startswith(signatures)
 
     @cached_property
     def encoding(self) -> str:
@@ -62,8 +87,20 @@ class Source:
                 break
         return lines
 
-    def blocks(self) -> Iterator[str]:
-        """The text in pieces, without a byte-order mark and with every line end as `\\n`."""
+    def whole_text(self, *, verbatim: bool = False) -> str:
+        """The text of a file that is one document."""
+        pieces, size = [], 0
+        for block in self.blocks(verbatim=verbatim):
+            pieces.append(block)
+            size += len(block)
+            self.check_size(size, 1, "file")
+        return "".join(pieces)
+
+    def blocks(self, *, verbatim: bool = False) -> Iterator[str]:
+        """The text in pieces, without a byte-order mark and with every line end as `\\n`.
+
+        `verbatim` keeps the line ends, which offsets may count.
+        """
         decoder = codecs.getincrementaldecoder(self.encoding)()
         line, held, started = 1, "", False
         for data in chain(self._byte_blocks(), [b""]):
@@ -81,7 +118,8 @@ class Source:
             # CRLF written in text mode on Windows becomes CR CR LF, and a block may end inside it.
             cut = max(len(text.rstrip("\r")), len(text) - 2) if data else len(text)
             text, held = text[:cut], text[cut:]
-            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+            if not verbatim:
+                text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
             line += text.count("\n")
             yield text if started else text.removeprefix("\ufeff")
             started = started or bool(text)
@@ -131,7 +169,27 @@ class Source:
 
     def _byte_blocks(self) -> Iterator[bytes]:
         with self.path.open("rb") as file:
-            yield from iter(partial(file.read, BLOCK_BYTES), b"")
+            blocks = self._expand(file) if self.starts_with(_GZIP_START) else None
+            yield from blocks or iter(partial(file.read, BLOCK_BYTES), b"")
+
+    def _expand(self, file: BinaryIO) -> Iterator[bytes]:
+        try:
+            with gzip.open(file) as expanded:
+                while block := expanded.read(BLOCK_BYTES):
+                    if expanded.tell() > max(_ALWAYS_EXPANDED, MAX_EXPANSION * file.tell()):
+                        raise self.error(
+                            1,
+                            f"this gzip file expands more than {MAX_EXPANSION} times, which is "
+                            "the limit. If it is a corpus, unpack it first.",
+                        )
+                    yield block
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise self.error(1, "this gzip file is cut short or damaged. Copy it again.") from None
+
+
+def plain_name(path: Path) -> str:
+    """A file's name without `.gz`."""
+    return path.stem if path.suffix.lower() == ".gz" else path.name
 
 
 def _is_misread_utf8(sample: bytes, encoding: str) -> bool:

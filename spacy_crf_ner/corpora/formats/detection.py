@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from types import ModuleType
 
-from spacy_crf_ner.corpora.formats import docbin, marks, slash, slots
+from spacy_crf_ner.corpora.formats import brat, docbin, marks, slash, slots
 from spacy_crf_ner.corpora.formats.columns import reader as columns
 from spacy_crf_ner.corpora.formats.headers import check_width
 from spacy_crf_ner.corpora.formats.json import label_studio_table
@@ -16,6 +16,7 @@ from spacy_crf_ner.corpora.source import Source
 READERS: dict[str, ModuleType] = {
     "spacy": docbin,
     "slots": slots,
+    "brat": brat,
     "json": json_records,
     "label-studio": label_studio_table,
     "marks": marks,
@@ -23,10 +24,8 @@ READERS: dict[str, ModuleType] = {
     "columns": columns,
     "labelled": labelled,
 }
-UNREAD_SUFFIXES = (".ann", ".yml", ".yaml")
+UNREAD_SUFFIXES = (".yml", ".yaml")
 _TAG = re.compile(r"(?<![^\W_])(?:O|[BIMLEUS][-_]\w[\w.-]{0,63}|[A-Z]{2,20}[-_][BI])(?![\w-])")
-_BRAT_SPAN = re.compile(r"T\d+\s+\S+\s\d+\s\d+[\s;]")
-_BRAT_LINE = re.compile(r"(?:[TREAMN#]\d+|\*)\s")
 _RASA_LINE = re.compile(r"nlu:\s*(?:#.*)?$|\s*- intent: *\S+\s*$|## ?intent: ?\S+\s*$")
 _YAML_KEY = re.compile(r"[\s-]*[\w-]+:(?: |$)")
 
@@ -48,10 +47,7 @@ def refuse_unread_format(source: Source) -> None:
     # Not `source.sample`, since one line of JSON may be longer than any other line may.
     lines = [line for line in next(source.blocks()).split("\n") if line.strip()]
     suffix = source.path.suffix.lower()
-    has_brat_ids = sum(bool(_BRAT_LINE.match(line)) for line in lines) >= len(lines) / 2
-    if has_brat_ids and (suffix == ".ann" or any(map(_BRAT_SPAN.match, lines))):
-        name = "a brat .ann file"
-    elif any(map(_RASA_LINE.match, lines)):
+    if any(map(_RASA_LINE.match, lines)):
         name = "Rasa's training data (nlu.yml or nlu.md)"
     elif suffix in (".yml", ".yaml") and any(map(_YAML_KEY.match, lines)):
         name = "YAML, such as Rasa writes"

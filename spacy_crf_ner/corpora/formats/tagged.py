@@ -9,7 +9,7 @@ from spacy_crf_ner.corpora.formats.notation import PLACEHOLDERS, Notation, find_
 from spacy_crf_ner.corpora.joining import concatenate, join_tokens, locate_tokens
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.corpora.source import Source, excerpt
-from spacy_crf_ner.tags import UNNAMED_LABEL, Scheme, detect_scheme, tags_to_spans
+from spacy_crf_ner.tags import UNNAMED_LABEL, Scheme, TokenSpan, detect_scheme, tags_to_spans
 
 SENTENCES_SAMPLED = 300
 
@@ -18,7 +18,8 @@ SENTENCES_SAMPLED = 300
 class Sentence:
     """Tokens and their tags. `lines` holds each token's line, if they are not all on `line`.
 
-    `gaps` holds the spacing after each token, if the file gives it.
+    `gaps` holds the spacing after each token, if the file gives it. `layers` holds, for each
+    further column of entities, the tags other than `O` by their token's number.
     """
 
     line: int
@@ -28,6 +29,7 @@ class Sentence:
     text: str | None = None
     gaps: list[str] | None = None
     categories: Mapping[str, float] = field(default_factory=dict)
+    layers: dict[int, dict[int, str]] = field(default_factory=dict)
 
     def line_of(self, token: int) -> int:
         return self.lines[token] if self.lines else self.line
@@ -97,9 +99,27 @@ def _to_record(source: Source, sentence: Sentence, habits: Habits) -> Record:
             blanks = (index for index, tag in enumerate(tags) if tag in PLACEHOLDERS)
             unknown = [(starts[index], starts[index] + len(tokens[index])) for index in blanks]
         tags = ["O" if tag in PLACEHOLDERS else tag for tag in tags]
-    spans = []
+    found = list(_check_entities(source, sentence, habits, tags))
+    for layer in sentence.layers.values():
+        inner = [layer.get(index, "O") for index in range(len(tags))]
+        if source.options.nested:
+            found += _check_entities(source, sentence, habits, inner)
+            continue
+        for span in tags_to_spans(inner, habits.notation.parse):
+            kind = "spans in further tag columns, left out (see --nested)"
+            source.notice(sentence.line_of(span.start), kind)
+    spans = tuple(
+        Span(starts[first], starts[stop - 1] + len(tokens[stop - 1]), label)
+        for first, stop, label, *_ in found
+    )
+    return Record(text, spans, sentence.categories, tuple(unknown), source.place(sentence.line))
+
+
+def _check_entities(
+    source: Source, sentence: Sentence, habits: Habits, tags: list[str]
+) -> Iterator[TokenSpan]:
     for span in tags_to_spans(tags, habits.notation.parse):
-        line, last = sentence.line_of(span.start), span.end - 1
+        line = sentence.line_of(span.start)
         if not habits.scheme.allows(span):
             if habits.notation.parse(tags[span.start]) is None:
                 raise source.error(
@@ -109,9 +129,7 @@ def _to_record(source: Source, sentence: Sentence, habits: Habits) -> Record:
             source.repair(line, f"{habits.scheme.name} entity without its {end} tag", "kept")
         if span.label == UNNAMED_LABEL and len(tags[span.start]) == 1:
             source.notice(line, f"entities tagged without a label, named {UNNAMED_LABEL}")
-        spans.append(Span(starts[span.start], starts[last] + len(tokens[last]), span.label))
-    place = source.place(sentence.line)
-    return Record(text, tuple(spans), sentence.categories, tuple(unknown), place)
+        yield span
 
 
 def _restore_text(

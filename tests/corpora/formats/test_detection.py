@@ -2,7 +2,6 @@ import pytest
 
 from spacy_crf_ner.errors import InputError
 
-BRAT = "T1\tPER 0 9\tPat Jones\nT2\tLOC 13 16;20 24\tNew York\nR1\tIn Arg1:T1 Arg2:T2\n"
 RASA = """\
 version: "3.1"
 nlu:
@@ -17,8 +16,6 @@ nlu:
 @pytest.mark.parametrize(
     ("content", "tool"),
     [
-        (BRAT, "brat"),
-        (BRAT.replace("\t", " "), "brat"),
         (RASA, "Rasa"),
         (RASA.partition("nlu:\n")[2], "Rasa"),
         ("## intent:greet\n- hello\n- good morning\n", "Rasa"),
@@ -31,7 +28,7 @@ def test_formats_without_a_reader_are_refused_by_name(read, content, tool, optio
 
 @pytest.mark.parametrize(
     ("name", "content", "tool"),
-    [("b.ann", BRAT, "brat"), ("b.ann", "", "brat"), ("domain.yml", "intents:\n- a\n", "Rasa")],
+    [("domain.yml", "intents:\n- a\n", "Rasa")],
 )
 def test_a_folder_is_refused_for_them_before_its_other_files(
     read_paths, tmp_path, name, content, tool

@@ -34,6 +34,7 @@ class Layout:
 
     `sentence` holds a sentence's id, and `index` a token's number within its sentence. Where
     `columns_mark_sentences`, an empty row in the middle of a sentence does not end it.
+    `layers` hold the tags of nested entities.
     """
 
     split: Splitter
@@ -42,6 +43,7 @@ class Layout:
     token: int
     tag: int
     other_tags: list[int]
+    layers: list[int]
     sentence: int | None
     index: int | None
     columns_mark_sentences: bool
@@ -52,12 +54,15 @@ class Layout:
     def is_tag(self, text: str) -> bool:
         return roles.is_tag(text) or (self.bare_labels if text else self.blank_outside)
 
-    def __str__(self) -> str:
+    def describe(self, nested: bool) -> str:
         places = {"token": self.token, "tag": self.tag, "sentence": self.sentence}
         columns = ",".join(f"{role}={at + 1}" for role, at in places.items() if at is not None)
         text = f"separated by {_SEPARATORS[self.split.separator]}, {columns}"
-        if self.other_tags:
-            text += f" (more tags are not read: see --columns tag={self.other_tags[0] + 1})"
+        layers = self.layers if nested else []
+        if layers:
+            text += f", nested tags in {' and '.join(str(at + 1) for at in layers)}"
+        if unread := [at for at in self.other_tags if at not in layers]:
+            text += f" (more tags are not read: see --columns tag={unread[0] + 1})"
         return text + (f", {self.decoration[0]} removed from tokens" if self.decoration else "")
 
 
@@ -148,13 +153,15 @@ def _assign_roles(
         header = []  # `John PERSON` is no header, though no field of it looks like a tag.
     if tag < len(header) and roles.is_tag(header[tag]) and not "".join(header).isdecimal():
         header = []  # Nor is a first row whose outside tag is `-` or `0`.
+    further = [at for at in tags if at not in (tag, token)]
     return Layout(
         split=split,
         width=width,
         header=header,
         token=token,
         tag=tag,
-        other_tags=[at for at in tags if at not in (tag, token) and roles.labels_in(columns[at])],
+        other_tags=[at for at in further if roles.labels_in(columns[at])],
+        layers=sorted(at for at in further if roles.is_layer(columns[at], bare_labels)),
         sentence=sentence,
         index=index,
         columns_mark_sentences=breaks > 0 and 2 * breaks >= gaps,

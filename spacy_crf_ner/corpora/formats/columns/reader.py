@@ -13,14 +13,16 @@ from spacy_crf_ner.corpora.formats.columns.layout import (
     find_layout,
     has_tags,
 )
-from spacy_crf_ner.corpora.formats.columns.roles import NO_WORD_INDEX, to_number
+from spacy_crf_ner.corpora.formats.columns.roles import NO_WORD_INDEX, are_stacked_tags, to_number
 from spacy_crf_ner.corpora.formats.headers import MAX_TITLE_LINES, check_width, is_total
+from spacy_crf_ner.corpora.formats.notation import PLACEHOLDERS
 from spacy_crf_ner.corpora.formats.tagged import Sentence, read_tagged
 from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.source import MAX_CHARACTERS, Source, excerpt
 from spacy_crf_ner.tags import parse_tag
 
 LONG_SENTENCE = 5000
+_NO_TAG = PLACEHOLDERS | {"O", "0", ""}
 _TEXT_COMMENT = re.compile(r"# ?text ?= ?(.*)")
 
 
@@ -34,7 +36,7 @@ def read(source: Source) -> Iterator[Record]:
         raise source.error(
             1, "no column holds tags such as O and B-PER. Name one with --columns token=1,tag=2."
         )
-    source.summary.found("columns", str(layout))
+    source.summary.found("columns", layout.describe(source.options.nested))
     return read_tagged(source, partial(_sentences, layout=layout))
 
 
@@ -69,6 +71,8 @@ def _sentences(source: Source, layout: Layout) -> Iterator[Sentence]:
             if size:
                 yield _finish(source, layout, sentence, spacing)
             sentence, text, size = Sentence(number, [], [], [], text), None, 0
+        if layout.layers or len(row) > layout.width:
+            _add_layers(sentence, layout, row)
         sentence.tokens.append(row[layout.token])
         sentence.tags.append(row[layout.tag])
         sentence.lines.append(number)
@@ -78,6 +82,19 @@ def _sentences(source: Source, layout: Layout) -> Iterator[Sentence]:
             source.check_size(size, sentence.line, "sentence")
     if size:
         yield _finish(source, layout, sentence, spacing)
+
+
+def _add_layers(sentence: Sentence, layout: Layout, row: Row) -> None:
+    """Note the further tags of the token that comes next."""
+    stacked = range(layout.width, len(row)) if _has_stacked_tags(layout, row) else ()
+    for column in (*layout.layers, *stacked):
+        if (tag := row[column].strip()) not in _NO_TAG:
+            sentence.layers.setdefault(column, {})[len(sentence.tokens)] = tag
+
+
+def _has_stacked_tags(layout: Layout, row: Row) -> bool:
+    """Some files add a column only to the rows inside a nested entity."""
+    return len(row) > layout.width and are_stacked_tags(row[layout.width - 1 :])
 
 
 def _finish(source: Source, layout: Layout, sentence: Sentence, spacing: Spacing) -> Sentence:
@@ -174,7 +191,7 @@ def _readings(layout: Layout, line: str, fields: Row) -> Iterator[tuple[Row, str
     token, separator = layout.token, layout.split.separator
     extra = len(fields) - layout.width
     is_whole = line.count(separator) + 1 >= layout.width and separator != " "
-    if extra == 0 or (extra < 0 and is_whole):
+    if extra == 0 or (extra < 0 and is_whole) or _has_stacked_tags(layout, fields):
         yield fields + [""] * -extra, None
     if extra and line.startswith(("# ", "#\t")) and len(line.split()) != layout.width:
         return

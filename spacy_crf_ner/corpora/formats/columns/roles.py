@@ -58,7 +58,7 @@ def rank_tag_columns(columns: Sequence[Column], numbered: bool) -> list[int]:
         if tags + blanks >= (0.9 if len(column) > 20 else 0.6) * len(column) and (
             labels or outside
         ):
-            phrases = len(labels & _PHRASE_LABELS) > 1 or (labels and labels <= _PHRASE_LABELS)
+            phrases = _are_phrases(labels)
             # Phrases, and words with their parts of speech, leave hardly a token outside.
             covers_all = tags == len(column) > 5 and not outside and PLACEHOLDERS.isdisjoint(column)
             ranked.append((3 if phrases or covers_all else 0 if labels else 2, at == 0, at))
@@ -67,6 +67,24 @@ def rank_tag_columns(columns: Sequence[Column], numbered: bool) -> list[int]:
         elif numbered and _is_numeric(column):
             ranked.append((4, False, -at))
     return [abs(at) for *_, at in sorted(ranked)]
+
+
+def is_layer(column: Column, bare_labels: bool) -> bool:
+    """Whether a further column of tags holds entities, or so far only `O`."""
+    values = set(column)
+    has_outside = not values.isdisjoint(("O", "o", "", *PLACEHOLDERS))
+    are_tags = bare_labels or all(map(is_tag, values - {""}))
+    return has_outside and are_tags and not _are_phrases(labels_in(column))
+
+
+def are_stacked_tags(fields: Sequence[str]) -> bool:
+    """Whether these are the tags of an entity and of those inside it, unlike `B-12 O`."""
+    named = [tag for tag in map(parse_tag, fields) if tag and tag.label[:1].isalpha()]
+    return len(named) + fields.count("O") == len(fields) and fields[0] != "O" != fields[1]
+
+
+def _are_phrases(labels: set[str]) -> bool:
+    return len(labels & _PHRASE_LABELS) > 1 or (bool(labels) and labels <= _PHRASE_LABELS)
 
 
 def pick_token_column(columns: Sequence[Column], candidates: list[int]) -> int | None:

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from spacy_crf_ner.corpora.formats.headers import USUAL_NAMES, named_columns
-from spacy_crf_ner.corpora.formats.json.offsets import is_quoted_at
 from spacy_crf_ner.corpora.formats.json.stream import Item, Items
+from spacy_crf_ner.corpora.formats.offsets import is_quoted_at
 from spacy_crf_ner.corpora.source import Source, excerpt
 
 ROW_KEYS = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")

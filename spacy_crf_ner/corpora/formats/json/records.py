@@ -9,16 +9,15 @@ from typing import Any
 from spacy_crf_ner.corpora.classes import read_classified
 from spacy_crf_ner.corpora.formats.headers import named_columns
 from spacy_crf_ner.corpora.formats.json import label_studio, prodigy
-from spacy_crf_ner.corpora.formats.json.offsets import Offsets, Reading
 from spacy_crf_ner.corpora.formats.json.spans import (
     fit_words,
     holds_spans,
     is_span,
     read_marks,
-    to_span,
 )
 from spacy_crf_ner.corpora.formats.json.stream import Item, Items, JsonStream
 from spacy_crf_ner.corpora.formats.notation import find_notation
+from spacy_crf_ner.corpora.formats.offsets import Offsets, Reading, to_span
 from spacy_crf_ner.corpora.formats.tagged import Sentence, read_tagged
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.corpora.source import Source, excerpt
@@ -28,6 +27,7 @@ _RECORD_START = r'\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*[\[{]'
 _JSON_START = re.compile(rf"(?:.*\n){{0,3}}?(?:\[\s*)?(?:{_RECORD_START})")
 _PLAIN_TAG = re.compile(r"O|[BIMLEUS][-_]\S.*")
 _BEFORE_TAG = re.compile(r"\s+(?=O(?!\S)|[BIMLEUS][-_])")
+_NAME_THE_TEXT = ", or name the text's key with --columns text=KEY"
 _MAX_WRAPPERS = 3
 _ITEMS_SAMPLED = 50
 
@@ -136,7 +136,7 @@ def _records(source: Source, items: Items, offsets: Offsets) -> Iterator[Record]
     for line, item in items(source):
         text, marks = _text_and_marks(source, line, item)
         marks = offsets.recount(source, line, text, marks)
-        spans = tuple(to_span(source, line, text, mark) for mark in marks)
+        spans = tuple(to_span(source, line, text, mark, _NAME_THE_TEXT) for mark in marks)
         _check_offsets(source, line, item, text, spans)
         has_spans = has_spans or bool(spans)
         if not (has_spans or unread):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from spacy_crf_ner.corpora.formats.json.offsets import Mark, Reading, cuts_word, is_quoted_at
+from spacy_crf_ner.corpora.formats.offsets import Mark, Reading, cuts_word
 from spacy_crf_ner.corpora.record import Span
 from spacy_crf_ner.corpora.source import Source, excerpt
 
@@ -11,7 +11,6 @@ _START_KEYS = ("start", "start_offset", "start_char", "start_idx", "startOffset"
 _END_KEYS = ("end", "end_offset", "end_char", "end_idx", "endOffset")
 _LABEL_KEYS = ("label", "labels", "type", "entity_type", "entity_group", "tag", "entity")
 _LIKELY_QUOTE_KEYS = ("word", "mention", "surface")
-_SEARCH_DISTANCE = 200
 
 
 def holds_spans(value: Any) -> bool:
@@ -90,24 +89,3 @@ def _to_offset(value: Any) -> int | None:
     """Data frames turn whole numbers into floats and strings."""
     digits = str(value).removesuffix(".0")
     return int(digits) if digits.isdecimal() and len(digits) < 20 else None
-
-
-def to_span(source: Source, line: int, text: str, mark: Mark) -> Span:
-    """A mark whose offsets miss its quote, as an inclusive end does, moves to the nearest copy."""
-    start, end, label, quoted = mark
-    if quoted is None or is_quoted_at(text, start, end, quoted):
-        return Span(start, end, label)
-    found = []
-    if (at := text.find(quoted, start, end + _SEARCH_DISTANCE)) >= 0:
-        found.append(at)
-    if (at := text.rfind(quoted, max(0, start - _SEARCH_DISTANCE), start + len(quoted))) >= 0:
-        found.append(at)
-    if not found:
-        raise source.error(
-            line,
-            f"the span {start}-{end} quotes {excerpt(quoted)}, but the text there is "
-            f"{excerpt(text[start:end])}. Mend it, or name the text's key with --columns text=KEY.",
-        )
-    source.repair(line, "span whose offsets miss the text it quotes", "moved to that text")
-    start = min(found, key=lambda at: abs(at - start))
-    return Span(start, start + len(quoted), label)

@@ -12,11 +12,14 @@ from functools import cached_property
 from itertools import accumulate, permutations
 from typing import NamedTuple
 
+from spacy_crf_ner.corpora.cleaning import check_span
 from spacy_crf_ner.corpora.options import OFFSET_COUNTS
+from spacy_crf_ner.corpora.record import Span
 from spacy_crf_ner.corpora.source import Source, excerpt
 from spacy_crf_ner.text.languages import CHINESE_FUNCTION_WORDS, EUROPEAN_LETTERS, HANGUL_SYLLABLES
 
 CHARACTERS, _UTF16, _CRLF, _BOTH = OFFSET_COUNTS
+DISCONTINUOUS = "discontinuous spans, left out and their text treated as unknown"
 _FAULTS = {
     _UTF16: "count an emoji twice",
     _CRLF: "count CRLF once",
@@ -30,6 +33,7 @@ _ODD_EDGE = re.compile(f"[,.!?;:，。！？；：、…\U0001f000-\U0001faff{CH
 _DISPUTES_SAMPLED = 1000
 _MENTIONS_KEPT = 100_000
 _MAJORITY = 3
+_SEARCH_DISTANCE = 200
 
 
 class Mark(NamedTuple):
@@ -163,3 +167,26 @@ def _find_flaws(text: str, marks: Sequence[Mark], mentions: set[str]) -> _Flaws:
         oddness += "\n" in text[start:end]
         oddness -= 2 * (text[start:end] in mentions)
     return _Flaws(impossible, cut_words, oddness)
+
+
+def to_span(source: Source, line: int, text: str, mark: Mark, advice: str = "") -> Span:
+    """A mark whose offsets miss its quote, as an inclusive end does, moves to the nearest copy."""
+    start, end, label, quoted = mark
+    if quoted is None:
+        check_span(source, line, text, start, end)
+    if quoted is None or is_quoted_at(text, start, end, quoted):
+        return Span(start, end, label)
+    found = []
+    if (at := text.find(quoted, start, end + _SEARCH_DISTANCE)) >= 0:
+        found.append(at)
+    if (at := text.rfind(quoted, max(0, start - _SEARCH_DISTANCE), start + len(quoted))) >= 0:
+        found.append(at)
+    if not found:
+        raise source.error(
+            line,
+            f"the span {start}-{end} quotes {excerpt(quoted)}, but the text there is "
+            f"{excerpt(text[start:end])}. Mend it{advice}.",
+        )
+    source.repair(line, "span whose offsets miss the text it quotes", "moved to that text")
+    start = min(found, key=lambda at: abs(at - start))
+    return Span(start, start + len(quoted), label)
