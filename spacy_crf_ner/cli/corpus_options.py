@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spacy_crf_ner.corpora.options import COLUMN_ROLES, FORMATS, OFFSET_COUNTS, ReadOptions
+from spacy_crf_ner.corpora.options import COLUMN_ROLES, FORMATS, OFFSET_UNITS, ReadOptions
 from spacy_crf_ner.errors import InputError
 
 
@@ -59,7 +59,11 @@ def _read_options(
     ] = None,
     offsets: Annotated[
         str | None,
-        _flag(f"What offsets count: {', '.join(OFFSET_COUNTS)}. Recognised if not given.", "NAME"),
+        _flag(f"What offsets count: {', '.join(OFFSET_UNITS)}. Recognised if not given.", "NAME"),
+    ] = None,
+    ends: Annotated[
+        str | None,
+        _flag("Whether end offsets are exclusive or inclusive. Recognised if not given.", "NAME"),
     ] = None,
     labels: Annotated[
         str | None, _flag("Rename labels and drop the rest, as in nr=PER,ns=LOC.", "OLD=NEW,...")
@@ -90,6 +94,7 @@ def _read_options(
         format=format,
         encoding=encoding,
         offsets=offsets,
+        ends=ends,
         labels=None if labels is None else parse_pairs(labels, "--labels", "nr=PER,ns=LOC"),
         columns={} if columns is None else parse_pairs(columns, "--columns", "token=2,tag=4"),
         tag_names=parse_names(tag_names),

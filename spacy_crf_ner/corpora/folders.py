@@ -1,18 +1,14 @@
 """The corpus files that a folder stands for. The summary counts every file that is passed over."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
+from typing import NamedTuple
 
 from spacy_crf_ner.corpora.classes import CLASS_FILES
-from spacy_crf_ner.corpora.formats import brat, slots
-from spacy_crf_ner.corpora.formats.detection import (
-    READERS,
-    UNREAD_SUFFIXES,
-    recognise,
-    refuse_unread_format,
-)
+from spacy_crf_ner.corpora.formats import brat, rasa, slots
+from spacy_crf_ner.corpora.formats.detection import READERS, recognise
 from spacy_crf_ner.corpora.formats.labelled import reader as labelled
 from spacy_crf_ner.corpora.formats.labelled.layout import find_table
 from spacy_crf_ner.corpora.source import Source
@@ -26,13 +22,35 @@ _USUAL_PAPER = re.compile(
 _PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".html", ".pdf", ".doc", ".docx", ".rtf")
 _CORPUS_SUFFIXES = (
     *(".bio", ".bioes", ".bmes", ".iob", ".iob2", ".conll", ".conllu", ".csv", ".tsv"),
-    *(".json", ".jsonl", ".ndjson", ".spacy", ".ann", *UNREAD_SUFFIXES),
+    *(".json", ".jsonl", ".ndjson", ".spacy", ".ann", ".parquet", *rasa.SUFFIXES),
 )
 _RECORDS_TRIED = 200
 
 
+class _Kind(NamedTuple):
+    """Files that their tool keeps among others. `is_part` finds those that are read with them."""
+
+    name: str
+    is_corpus: Callable[[Source], bool]
+    is_part: Callable[[Source], object] = lambda _: False
+
+
+_LEADING_KINDS = (
+    _Kind(
+        ".spacy or seq.in",
+        lambda file: file.path.suffix == ".spacy" or slots.recognises(file),
+        slots.is_read_with_words,
+    ),
+    _Kind("Parquet", lambda file: file.path.suffix.lower() == ".parquet"),
+    _Kind(
+        "brat", lambda file: file.suffix == ".ann" and brat.recognises(file), brat.annotations_of
+    ),
+    _Kind("Rasa's NLU", rasa.holds_examples),
+)
+
+
 def list_sources(given: Source) -> list[Source]:
-    """A folder stands for its `.spacy` and `seq.in` files, or else brat's, or else all."""
+    """A folder stands for its files of the first leading kind or, having none, for all."""
     path = given.path
     if path.is_file():
         return [brat.annotations_of(given) or given]
@@ -42,20 +60,14 @@ def list_sources(given: Source) -> list[Source]:
             f"{path}: {cause if path.exists() else 'there is no such file or folder'}."
         )
     files = list(_walk(given))
-    if chosen := [f for f in files if f.path.suffix == ".spacy" or f.path.name == slots.WORDS]:
-        for file in files:
-            if file.path.suffix != ".spacy" and not slots.is_read_with_words(file.path):
-                file.notice(1, "files beside .spacy or seq.in files, not read")
-        return chosen
-    if pairs := [f for f in files if f.suffix == ".ann" and brat.recognises(f)]:
-        for file in files:
-            if not brat.annotations_of(file):
-                file.notice(1, "files beside brat's pairs of .txt and .ann, not read")
-        return pairs
-    # First, or the texts and settings beside such a file would be blamed.
-    for file in files:
-        if file.path.suffix.lower() in UNREAD_SUFFIXES:
-            refuse_unread_format(file)
+    for kind in _LEADING_KINDS:
+        # On a copy, or every file would keep the lines that it was judged by.
+        found = [kind.is_corpus(replace(file)) for file in files]
+        if chosen := list(compress(files, found)):
+            for file, is_chosen in zip(files, found, strict=True):
+                if not (is_chosen or kind.is_part(file)):
+                    file.notice(1, f"files beside {kind.name} files, not read")
+            return chosen
     for file in files:
         if file.path.name.lower() in CLASS_FILES:
             file.notice(1, "lists of class names, not read as corpora")
@@ -86,7 +98,7 @@ def _walk(folder: Source) -> Iterator[Source]:
 
 def _is_paper(file: Source) -> bool:
     """Whether a file is a README or a licence. Where its name could be a corpus's, look inside."""
-    name, suffix = file.path.name, file.path.suffix.lower()
+    name, suffix = file.name, file.suffix
     if not name.lower().startswith(_PAPER_WORDS) or suffix in _CORPUS_SUFFIXES:
         return False
     if suffix in _PROSE_SUFFIXES:

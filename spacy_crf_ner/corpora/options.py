@@ -6,17 +6,13 @@ from dataclasses import dataclass, field
 from spacy_crf_ner.errors import InputError
 
 FORMATS = (
-    "columns",
-    "marks",
-    "slash",
-    "json",
-    "labelled",
-    "label-studio",
-    "slots",
-    "spacy",
-    "brat",
+    *("columns", "marks", "slash", "json", "labelled", "label-studio", "slots", "spacy"),
+    *("brat", "pubtator", "rasa", "parquet"),
 )
 OFFSET_COUNTS = ("characters", "utf-16", "crlf-as-one", "utf-16+crlf-as-one")
+TOKENS = "tokens"
+OFFSET_UNITS = (*OFFSET_COUNTS, TOKENS)
+EXCLUSIVE, INCLUSIVE = ENDS = ("exclusive", "inclusive")
 COLUMN_ROLES = ("token", "tag", "sentence", "text", "label", "spans")
 
 
@@ -26,7 +22,8 @@ class ReadOptions:
 
     format: One of `FORMATS`.
     encoding: A Python codec name.
-    offsets: What the offsets of spans count, as one of `OFFSET_COUNTS`.
+    offsets: What the offsets of spans count, as one of `OFFSET_UNITS`.
+    ends: Whether a span in JSON or Parquet includes its end offset, as one of `ENDS`.
     labels: New names for labels. Labels that are not listed are dropped.
     columns: For each of `COLUMN_ROLES`, a column's number (from 1) or name, or a JSON key.
     tag_names, class_names: The names of tags and classes that the corpus gives as numbers from 0.
@@ -38,6 +35,7 @@ class ReadOptions:
     format: str | None = None
     encoding: str | None = None
     offsets: str | None = None
+    ends: str | None = None
     labels: Mapping[str, str] | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     tag_names: Sequence[str] = ()
@@ -48,12 +46,9 @@ class ReadOptions:
     text_only: bool = False  # No labels are needed, so plain text will do.
 
     def __post_init__(self) -> None:
-        if self.format not in (None, *FORMATS):
-            raise InputError(f"Unknown --format {self.format!r}. Use one of: {', '.join(FORMATS)}.")
-        if self.offsets not in (None, *OFFSET_COUNTS):
-            raise InputError(
-                f"Unknown --offsets {self.offsets!r}. Use one of: {', '.join(OFFSET_COUNTS)}."
-            )
+        for name, choices in (("format", FORMATS), ("offsets", OFFSET_UNITS), ("ends", ENDS)):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"Unknown --{name} {value!r}. Use one of: {', '.join(choices)}.")
         for role in self.columns:
             if role not in COLUMN_ROLES:
                 raise InputError(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from spacy_crf_ner.corpora.cleaning import clean
 from spacy_crf_ner.corpora.folders import list_sources
-from spacy_crf_ner.corpora.formats import docbin, plain
-from spacy_crf_ner.corpora.formats.detection import READERS, recognise, refuse_unread_format
+from spacy_crf_ner.corpora.formats import plain
+from spacy_crf_ner.corpora.formats.detection import BINARY_FORMATS, READERS, recognise
 from spacy_crf_ner.corpora.options import FORMATS, ReadOptions
 from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.source import Source, plain_name
@@ -37,7 +37,7 @@ def read_corpus(
         source = Source(path, lang, options, summary)
         name = _choose_format(source)
         summary.found("format", name)
-        if name != "spacy":
+        if name not in BINARY_FORMATS:
             summary.found("encoding", source.encoding)
         for raw in READERS.get(name, plain).read(source):
             if options.labels is not None:
@@ -69,8 +69,6 @@ def _check_labels(listed: set[str], seen: set[str], summary: Summary) -> None:
 
 
 def _choose_format(source: Source) -> str:
-    if source.options.format != "spacy" and not docbin.recognises(source):
-        refuse_unread_format(source)
     if name := source.options.format or recognise(source):
         return name
     if not any(line.strip() for line in source.sample):

@@ -54,7 +54,7 @@ class Shard:
         self._user_data.append(srsly.msgpack_dumps(user_data) if user_data else None)
 
     def write(self, path: Path) -> None:
-        fields = {
+        fields: dict[str, Any] = {
             "version": "0.1",
             "attrs": _ATTRS,
             "tokens": self._tokens,

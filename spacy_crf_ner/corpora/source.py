@@ -20,9 +20,9 @@ MAX_CHARACTERS = 10_000_000
 """The most that one line, sentence or JSON record may hold."""
 
 MAX_EXPANSION = 200
-"""How many times larger than its gzip a text may be, once it is over `_ALWAYS_EXPANDED` bytes."""
+"""How many times larger than its compressed file a corpus may be, past `_ALWAYS_EXPANDED` bytes."""
 
-_ALWAYS_EXPANDED = 20_000_000
+_ALWAYS_EXPANDED = 100_000_000
 _GZIP_START = b"\x1f\x8b"
 BLOCK_BYTES = 1 << 16
 SAMPLE_BLOCKS = 2
@@ -87,6 +87,11 @@ class Source:
                 break
         return lines
 
+    @cached_property
+    def first_lines(self) -> list[str]:
+        """The filled lines of the first block. Unlike `sample`, it suits a line of any length."""
+        return [line for line in next(self.blocks()).split("\n") if line.strip()]
+
     def whole_text(self, *, verbatim: bool = False) -> str:
         """The text of a file that is one document."""
         pieces, size = [], 0
@@ -143,13 +148,22 @@ class Source:
     def rehearsal(self) -> "Source":
         """The same file for a first look, whose repairs are not reported twice."""
         twin = replace(self, summary=Summary())
-        twin.encoding = self.encoding
+        if "encoding" in vars(self):  # A binary file has none to detect.
+            twin.encoding = self.encoding
         return twin
 
     def check_size(self, size: int, line: int, what: str) -> None:
         if size > MAX_CHARACTERS:
             raise self.error(
                 line, f"this {what} is over the limit of {MAX_CHARACTERS:,} characters. Split it."
+            )
+
+    def check_expansion(self, expanded: int, compressed: int) -> None:
+        if expanded > max(_ALWAYS_EXPANDED, MAX_EXPANSION * compressed):
+            raise self.error(
+                1,
+                f"this file expands more than {MAX_EXPANSION} times, which is the limit. If it is "
+                "a corpus, save it as uncompressed text.",
             )
 
     def place(self, line: int) -> Place:
@@ -176,12 +190,7 @@ class Source:
         try:
             with gzip.open(file) as expanded:
                 while block := expanded.read(BLOCK_BYTES):
-                    if expanded.tell() > max(_ALWAYS_EXPANDED, MAX_EXPANSION * file.tell()):
-                        raise self.error(
-                            1,
-                            f"this gzip file expands more than {MAX_EXPANSION} times, which is "
-                            "the limit. If it is a corpus, unpack it first.",
-                        )
+                    self.check_expansion(expanded.tell(), file.tell())
                     yield block
         except (EOFError, gzip.BadGzipFile, zlib.error):
             raise self.error(1, "this gzip file is cut short or damaged. Copy it again.") from None

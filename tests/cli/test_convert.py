@@ -99,3 +99,13 @@ def test_only_an_earlier_conversion_is_replaced(convert, tmp_path, arguments, na
         result = convert(f"in.txt {arguments}")
         assert (result.exit_code, "would replace" in result.stderr) == (1, True)
         assert path.read_bytes() == mine
+
+
+def test_nested_spans_with_inclusive_ends(convert, tmp_path):
+    spans = '[[0, 2, "ORG"], [2, 2, "LOC"]]'
+    (tmp_path / "in.json").write_text(f'{{"text": "Bank of China shut", "ner": {spans}}}')
+    result = convert("in.json -o out.spacy --nested --offsets tokens --ends inclusive")
+    assert "Offsets    tokens, with inclusive ends" in result.output
+    [doc] = load("out.spacy")
+    assert [span.text for span in doc.spans["sc"]] == ["Bank of China", "China"]
+    assert [span.text for span in doc.ents] == ["Bank of China"]

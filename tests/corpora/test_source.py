@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from spacy_crf_ner.corpora import source
@@ -98,3 +100,28 @@ def test_a_windows_file_with_some_utf8_pasted_in_is_refused(read):
 def test_a_charset_that_the_text_mentions_is_not_the_file_s(read):
     text = '<meta charset="windows-1252"> José'
     assert read(f"{text}\tweb\nZoë is here\tchat\n").texts[0] == text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Pat B-PER\r\nleft O\r\n",
+        '{"text": "Pat left", "label": [[0, 3, "PER"]]}',
+        "1|t|Pat left\n1\t0\t3\tPat\tPER\n",
+        "nlu:\n- intent: a\n  examples: |\n    - [Pat](PER) left\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_gzip_around_any_text(read, content, encoding):
+    result = read(gzip.compress(content.encode(encoding)))
+    assert (result.texts, result.entities) == (["Pat left"], [("Pat", "PER")])
+
+
+def test_gzip_that_is_cut_short(read):
+    with pytest.raises(InputError, match="corpus:1: this gzip file is cut short"):
+        read(gzip.compress(b"Pat B-PER\nleft O\n")[:-10])
+
+
+def test_gzip_that_expands_without_end(read):
+    with pytest.raises(InputError, match="expands more than 200 times"):
+        read(gzip.compress(b"Pat B-PER\nleft O\n\n" * 100_000) * 1000)

@@ -5,16 +5,14 @@ The format is described at https://brat.nlplab.org/standoff.html.
 
 import re
 from bisect import bisect_left
+from codecs import BOM_UTF8
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
-from spacy_crf_ner.corpora.formats.offsets import (
-    DISCONTINUOUS,
-    Mark,
-    Offsets,
-    to_span,
-)
+from spacy_crf_ner.corpora.formats.offsets import Mark, Offsets, Reading, is_quoted_at
+from spacy_crf_ner.corpora.formats.quotes import Quotes
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.corpora.source import Source, excerpt
 
@@ -28,7 +26,7 @@ _CARRIAGE_RETURN = re.compile(r"\r(?=\r?\n)")
 
 
 def recognises(source: Source) -> bool:
-    lines = [line for line in next(source.blocks()).split("\n") if line.strip()]
+    lines = source.first_lines
     is_named = source.suffix == ".ann"
     is_paired = is_named and _partner(source, ".txt") is not None
     has_ids = sum(bool(_ANNOTATION.match(line)) for line in lines) >= len(lines) / 2
@@ -37,79 +35,78 @@ def recognises(source: Source) -> bool:
 
 def annotations_of(file: Source) -> Source | None:
     """The `.ann` file of the pair that a file belongs to, if it belongs to one."""
-    found = {".ann": file, ".txt": _partner(file, ".ann")}.get(file.suffix)
+    found = _partner(file, ".ann") if file.suffix in (".ann", ".txt") else None
     return found if found and recognises(found) else None
 
 
 def read(source: Source) -> Iterator[Record]:
     text_file = _partner(source, ".txt")
     if text_file is None:
-        raise source.error(
-            1,
-            f"this is a brat .ann file, but {Path(source.name).stem}.txt is not beside it.",
-        )
-    text = text_file.whole_text(verbatim=True)
-    marks, broken = _read_marks(source)
-    # An editor may have changed the line ends since brat counted them.
-    plain = _CARRIAGE_RETURN.sub("", text)
-    if _count_matches(plain, marks) > _count_matches(text, marks):
-        text = plain
-    # brat counts a byte-order mark, unless that too came later.
-    shifted = {line: _shift(mark) for line, mark in marks.items() if mark.start}
-    if _count_matches(text, shifted) > _count_matches(text, marks):
-        marks = marks | shifted
-    reading = tuple(marks.values())
-    reading = Offsets(lambda: iter([(text, reading)])).recount(source, 1, text, reading)
-
-    returns = [match.start() for match in _CARRIAGE_RETURN.finditer(text)]
-    spans, unknown = [], []
-    for line, mark in zip(marks, reading, strict=True):
-        if gaps := broken.get(line):
-            moved = mark.start - gaps[0][0]
-            if _skips_words(text, [(start + moved, end + moved) for start, end in gaps]):
-                source.notice(line, DISCONTINUOUS)
-                mark = mark._replace(quoted=None, label="")
-        start, end, label = to_span(source, line, text, mark)
-        start, end = (at - bisect_left(returns, at) for at in (start, end))
-        if label:
-            spans.append(Span(start, end, label))
-        else:
-            unknown.append((start, end))
-    text = plain.replace("\r", "\n")
-    yield Record(text, tuple(spans), unknown=tuple(unknown), place=source.place(1))
+        name = f"{Path(source.name).stem}.txt"
+        raise source.error(1, f"this is a brat .ann file, but its text {name} is not beside it.")
+    marks = dict(_read_marks(source))
+    text, reading = _align(source, text_file, tuple(marks.values()))
+    quotes = Quotes(source, f", or check that {text_file.name} is the text that was annotated")
+    pieces_joined = (_join_pieces(text, mark) for mark in reading)
+    record = quotes.to_record(1, text, zip(marks, pieces_joined, strict=True))
+    quotes.check()
+    yield _with_plain_line_ends(record)
 
 
 def _partner(file: Source, suffix: str) -> Source | None:
     return file.beside(Path(file.name).stem + suffix)
 
 
-def _read_marks(source: Source) -> tuple[dict[int, Mark], dict[int, list[tuple[int, int]]]]:
-    """Each line's span from its first offset to its last, and the pieces of those with several."""
-    marks, pieces = {}, {}
+def _read_marks(source: Source) -> Iterator[tuple[int, Mark]]:
     for number, line in source.lines():
         if match := _SPAN.fullmatch(line.strip()):
             offsets = list(map(int, re.findall(r"\d+", match["offsets"])))
+            is_broken = len(offsets) > 2
+            start, end = (min(offsets), max(offsets)) if is_broken else offsets
             quoted = (match["quoted"] or "").strip() or None
-            marks[number] = Mark(min(offsets), max(offsets), match["label"], quoted)
-            if len(offsets) > 2:
-                pieces[number] = sorted(zip(offsets[::2], offsets[1::2], strict=True))
+            yield number, Mark(start, end, match["label"], quoted, is_broken=is_broken)
         elif _OTHER_ANNOTATION.match(line):
             source.notice(number, "relations, events, attributes and notes, not read")
         elif line.strip():
             raise source.error(
                 number, f"{excerpt(line)} is no brat annotation, such as 'T1\\tPER 0 3\\tPat'."
             )
-    return marks, pieces
 
 
-def _skips_words(text: str, pieces: list[tuple[int, int]]) -> bool:
+def _align(source: Source, text_file: Source, marks: Reading) -> tuple[str, Reading]:
+    """The text as the offsets count it, and the offsets in its characters.
+
+    brat counts carriage returns and a byte-order mark, but an editor may have added them since.
+    """
+    text = text_file.whole_text(verbatim=True)
+    texts = text, _CARRIAGE_RETURN.sub("", text)
+    after_bom = tuple(mark._replace(start=mark.start - 1, end=mark.end - 1) for mark in marks)
+    readings = [marks, after_bom] if text_file.starts_with(BOM_UTF8) else [marks]
+    text, marks = max(product(texts, readings), key=_count_matches)
+    return text, Offsets(lambda: iter([(text, marks)])).recount(source, 1, text, marks)
+
+
+def _count_matches(choice: tuple[str, Reading]) -> int:
+    text, marks = choice
+    return sum(text[mark.start : mark.end] == mark.quoted for mark in marks)
+
+
+def _join_pieces(text: str, mark: Mark) -> Mark:
     """brat also cuts a span into pieces at each line end within it."""
-    return any(text[end:start].strip() for (_, end), (start, _) in pairwise(pieces))
+    if mark.is_broken and is_quoted_at(text, mark.start, mark.end, mark.quoted or ""):
+        return mark._replace(is_broken=False)
+    return mark
 
 
-def _shift(mark: Mark) -> Mark:
-    return mark._replace(start=mark.start - 1, end=mark.end - 1)
+def _with_plain_line_ends(record: Record) -> Record:
+    returns = [match.start() for match in _CARRIAGE_RETURN.finditer(record.text)]
 
+    def move(offset: int) -> int:
+        return offset - bisect_left(returns, offset)
 
-def _count_matches(text: str, marks: dict[int, Mark]) -> int:
-    return sum(text[start:end] == quoted for start, end, _, quoted in marks.values())
+    return replace(
+        record,
+        text=_CARRIAGE_RETURN.sub("", record.text).replace("\r", "\n"),
+        spans=tuple(Span(move(start), move(end), label) for start, end, label in record.spans),
+        unknown=tuple((move(start), move(end)) for start, end in record.unknown),
+    )

@@ -1,10 +1,10 @@
-"""Which reader a file needs, and what to say of a file that has none."""
+"""Which reader a file needs."""
 
 import re
 from collections import Counter
 from types import ModuleType
 
-from spacy_crf_ner.corpora.formats import brat, docbin, marks, slash, slots
+from spacy_crf_ner.corpora.formats import brat, docbin, marks, parquet, pubtator, rasa, slash, slots
 from spacy_crf_ner.corpora.formats.columns import reader as columns
 from spacy_crf_ner.corpora.formats.headers import check_width
 from spacy_crf_ner.corpora.formats.json import label_studio_table
@@ -15,19 +15,20 @@ from spacy_crf_ner.corpora.source import Source
 # Each module has `recognises(source)` and `read(source)`. The most distinctive are asked first.
 READERS: dict[str, ModuleType] = {
     "spacy": docbin,
+    "parquet": parquet,
     "slots": slots,
     "brat": brat,
     "json": json_records,
+    "pubtator": pubtator,
+    "rasa": rasa,
     "label-studio": label_studio_table,
     "marks": marks,
     "slash": slash,
     "columns": columns,
     "labelled": labelled,
 }
-UNREAD_SUFFIXES = (".yml", ".yaml")
+BINARY_FORMATS = ("spacy", "parquet")
 _TAG = re.compile(r"(?<![^\W_])(?:O|[BIMLEUS][-_]\w[\w.-]{0,63}|[A-Z]{2,20}[-_][BI])(?![\w-])")
-_RASA_LINE = re.compile(r"nlu:\s*(?:#.*)?$|\s*- intent: *\S+\s*$|## ?intent: ?\S+\s*$")
-_YAML_KEY = re.compile(r"[\s-]*[\w-]+:(?: |$)")
 
 
 def recognise(source: Source) -> str | None:
@@ -40,24 +41,6 @@ def recognise(source: Source) -> str | None:
         if reader.recognises(source):
             return name
     return None
-
-
-def refuse_unread_format(source: Source) -> None:
-    """Stop at the files of known tools whose lines would pass for a class and a text."""
-    # Not `source.sample`, since one line of JSON may be longer than any other line may.
-    lines = [line for line in next(source.blocks()).split("\n") if line.strip()]
-    suffix = source.path.suffix.lower()
-    if any(map(_RASA_LINE.match, lines)):
-        name = "Rasa's training data (nlu.yml or nlu.md)"
-    elif suffix in (".yml", ".yaml") and any(map(_YAML_KEY.match, lines)):
-        name = "YAML, such as Rasa writes"
-    else:
-        return
-    raise source.error(
-        1,
-        f"this is {name}, which is not read. Save the examples as JSON lines of "
-        '{"text": ..., "spans": [[start, end, label]]}, with any class under "label".',
-    )
 
 
 def _check_table(source: Source) -> None:

@@ -39,8 +39,12 @@ def named_column(names: Sequence[str], role: str) -> int | None:
 @lru_cache(maxsize=256)
 def named_columns(names: tuple[str, ...], role: str) -> list[int]:
     """The columns with a usual name for the role, in any case or punctuation, likeliest first."""
+    return find_names(names, USUAL_NAMES[role])
+
+
+def find_names(names: Sequence[str], usual: Sequence[str]) -> list[int]:
     plain = [re.sub(r"[\W_]", "", name).lower() if len(name) < 40 else "" for name in names]
-    return [plain.index(name) for name in USUAL_NAMES[role] if name in plain]
+    return [plain.index(name) for name in usual if name in plain]
 
 
 def drop_blank_end(fields: list[str]) -> list[str]:

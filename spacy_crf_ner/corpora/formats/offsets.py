@@ -12,14 +12,11 @@ from functools import cached_property
 from itertools import accumulate, permutations
 from typing import NamedTuple
 
-from spacy_crf_ner.corpora.cleaning import check_span
 from spacy_crf_ner.corpora.options import OFFSET_COUNTS
-from spacy_crf_ner.corpora.record import Span
 from spacy_crf_ner.corpora.source import Source, excerpt
 from spacy_crf_ner.text.languages import CHINESE_FUNCTION_WORDS, EUROPEAN_LETTERS, HANGUL_SYLLABLES
 
 CHARACTERS, _UTF16, _CRLF, _BOTH = OFFSET_COUNTS
-DISCONTINUOUS = "discontinuous spans, left out and their text treated as unknown"
 _FAULTS = {
     _UTF16: "count an emoji twice",
     _CRLF: "count CRLF once",
@@ -33,16 +30,21 @@ _ODD_EDGE = re.compile(f"[,.!?;:，。！？；：、…\U0001f000-\U0001faff{CH
 _DISPUTES_SAMPLED = 1000
 _MENTIONS_KEPT = 100_000
 _MAJORITY = 3
-_SEARCH_DISTANCE = 200
 
 
 class Mark(NamedTuple):
-    """A span as its file gives it, with the text that it quotes, if any."""
+    """A span as its file gives it, with the text that it quotes, if any.
+
+    Where `is_exact`, the end is known to be exclusive. A mark that `is_broken` stands for a
+    discontinuous span, from the start of its first piece to the end of its last.
+    """
 
     start: int
     end: int
     label: str
     quoted: str | None = None
+    is_exact: bool = False
+    is_broken: bool = False
 
 
 class _Flaws(NamedTuple):
@@ -66,6 +68,20 @@ def cuts_word(text: str, at: int) -> bool:
     return at > 0 and bool(_WITHIN_WORD.match(text, at - 1))
 
 
+def fits_words(text: str, start: int, end: int) -> bool:
+    """Whether a span lies in the text, and no edge is a space or cuts a word."""
+    return (
+        0 <= start < end <= len(text)
+        and not (text[start].isspace() or text[end - 1].isspace())
+        and not (cuts_word(text, start) or cuts_word(text, end))
+    )
+
+
+def count_even(text: str) -> int:
+    """How many characters at the text's start every tool counts alike."""
+    return match.start() if (match := _UNEVEN.search(text)) else len(text)
+
+
 class Offsets:
     """Recounts a file's offsets in characters.
 
@@ -80,8 +96,10 @@ class Offsets:
         readings = _read_in_each_count(text, marks)
         if not readings:
             return marks
-        count = source.options.offsets or self._choose(source, line, text, readings)
-        if readings[count] != marks and not source.options.offsets:
+        if source.options.offsets in readings:
+            return readings[source.options.offsets]
+        count = self._choose(source, line, text, readings)
+        if readings[count] != marks:
             fault = f"record whose offsets {_FAULTS[count]}"
             if any(mark.quoted for mark in marks):
                 fault += " and miss the text it quotes"
@@ -155,7 +173,7 @@ def _convert(text: str, marks: Reading, count: str) -> Reading:
 
 def _find_flaws(text: str, marks: Sequence[Mark], mentions: set[str]) -> _Flaws:
     impossible = cut_words = oddness = 0
-    for start, end, _, quoted in marks:
+    for start, end, _, quoted, *_ in marks:
         if not start < end <= len(text) or (quoted and not is_quoted_at(text, start, end, quoted)):
             impossible += 1
             continue
@@ -167,26 +185,3 @@ def _find_flaws(text: str, marks: Sequence[Mark], mentions: set[str]) -> _Flaws:
         oddness += "\n" in text[start:end]
         oddness -= 2 * (text[start:end] in mentions)
     return _Flaws(impossible, cut_words, oddness)
-
-
-def to_span(source: Source, line: int, text: str, mark: Mark, advice: str = "") -> Span:
-    """A mark whose offsets miss its quote, as an inclusive end does, moves to the nearest copy."""
-    start, end, label, quoted = mark
-    if quoted is None:
-        check_span(source, line, text, start, end)
-    if quoted is None or is_quoted_at(text, start, end, quoted):
-        return Span(start, end, label)
-    found = []
-    if (at := text.find(quoted, start, end + _SEARCH_DISTANCE)) >= 0:
-        found.append(at)
-    if (at := text.rfind(quoted, max(0, start - _SEARCH_DISTANCE), start + len(quoted))) >= 0:
-        found.append(at)
-    if not found:
-        raise source.error(
-            line,
-            f"the span {start}-{end} quotes {excerpt(quoted)}, but the text there is "
-            f"{excerpt(text[start:end])}. Mend it{advice}.",
-        )
-    source.repair(line, "span whose offsets miss the text it quotes", "moved to that text")
-    start = min(found, key=lambda at: abs(at - start))
-    return Span(start, start + len(quoted), label)

@@ -14,7 +14,7 @@ from spacy_crf_ner.corpora.source import Source
 
 def read(source: Source) -> Iterator[Record]:
     lines: Iterable[tuple[int, str]] = source.lines()
-    if source.path.suffix.lower() in (".csv", ".tsv"):
+    if source.suffix in (".csv", ".tsv"):
         lines = _text_column(source)
     for number, line in lines:
         if text := line.strip():
@@ -25,7 +25,7 @@ def _text_column(source: Source) -> Iterator[tuple[int, str]]:
     """The column that the header names as text, or else the one with the most distinct text."""
     filled = [line for line in source.sample if line.strip()]
     common = (mark for mark in "\t;" if sum(mark in line for line in filled) > len(filled) / 2)
-    separator = next(common, "\t" if source.path.suffix.lower() == ".tsv" else ",")
+    separator = next(common, "\t" if source.suffix == ".tsv" else ",")
     rows = list(split_rows(source, source.lines(), separator, separator != "\t"))
     sizes: Counter[int] = Counter()
     for column, cell in {each for _, fields in rows for each in enumerate(fields)}:

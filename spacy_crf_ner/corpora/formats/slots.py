@@ -1,9 +1,7 @@
 """Intents with slots: `seq.in`, `seq.out` and `label`, one utterance a line in each."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import zip_longest
-from pathlib import Path
 
 from spacy_crf_ner.corpora.classes import read_classified
 from spacy_crf_ner.corpora.formats.tagged import Sentence, read_tagged
@@ -14,22 +12,21 @@ WORDS, TAGS, INTENTS = FILES = ("seq.in", "seq.out", "label")
 
 
 def recognises(source: Source) -> bool:
-    return source.path.name == WORDS
+    return source.name == WORDS
 
 
-def is_read_with_words(path: Path) -> bool:
-    return path.name in FILES and path.with_name(WORDS).is_file()
+def is_read_with_words(file: Source) -> bool:
+    return file.name in FILES and file.beside(WORDS) is not None
 
 
 def read(source: Source) -> Iterator[Record]:
-    if not any(source.path.with_name(name).is_file() for name in (TAGS, INTENTS)):
+    if not any(map(source.beside, (TAGS, INTENTS))):
         raise source.error(1, f"there is neither {TAGS} nor {INTENTS} beside this file.")
     return read_classified(source, lambda source: read_tagged(source, _sentences))
 
 
 def _sentences(source: Source) -> Iterator[Sentence]:
-    beside = {name: replace(source, path=source.path.with_name(name)) for name in (TAGS, INTENTS)}
-    files = {WORDS: source} | {name: file for name, file in beside.items() if file.path.is_file()}
+    files = {WORDS: source} | {name: file for name in FILES[1:] if (file := source.beside(name))}
     for number, lines in enumerate(zip_longest(*(file.lines() for file in files.values())), 1):
         row = {name: line[1].strip() for name, line in zip(files, lines, strict=True) if line}
         if not any(row.values()):

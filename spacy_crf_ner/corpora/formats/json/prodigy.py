@@ -10,6 +10,12 @@ _CLASS_VIEW = "classification"
 # This yes-or-no view confirms the spans it shows, and says nothing of the other text.
 _SPAN_VIEW = "ner"
 _REFUSALS = ("reject", "ignore")
+# What each view gives nobody a way to correct. Prodigy exports it as it was imported.
+_UNASKED = {
+    "choice": ("spans",),
+    "ner_manual": ("accept", "cats"),
+    "spans_manual": ("accept", "cats"),
+}
 
 
 def confirms_only_its_spans(item: Item) -> bool:
@@ -37,7 +43,7 @@ class Answers:
             elif item.get("answer") in _REFUSALS:
                 source.notice(line, "records that are rejected or ignored, left out")
             elif item.get("answer") == "accept":
-                yield line, _apply_choice(_drop_refused_spans(source, line, item))
+                yield line, _apply_choice(_drop_refused_spans(source, line, _drop_unasked(item)))
             else:
                 yield line, item
 
@@ -62,6 +68,11 @@ def _is_verdict_on_class(item: Item) -> bool:
                 view in (None, "text", "html", "blocks") and not asks_more
             )
     return False
+
+
+def _drop_unasked(item: Item) -> Item:
+    unasked = _UNASKED.get(str(item.get("_view_id")), ())
+    return {key: value for key, value in item.items() if key not in unasked}
 
 
 def _drop_refused_spans(source: Source, line: int, item: Item) -> Item:

@@ -7,19 +7,29 @@ from itertools import islice
 from typing import Any
 
 from spacy_crf_ner.corpora.classes import read_classified
-from spacy_crf_ner.corpora.formats.headers import named_columns
-from spacy_crf_ner.corpora.formats.json import label_studio, prodigy
+from spacy_crf_ner.corpora.formats.json import doccano, documents, label_studio, prodigy
+from spacy_crf_ner.corpora.formats.json.conventions import Convention, Marked, find_convention
+from spacy_crf_ner.corpora.formats.json.keys import (
+    find_spans,
+    find_text,
+    find_tokens,
+    plain_lists,
+    values_for,
+)
 from spacy_crf_ner.corpora.formats.json.spans import (
-    fit_words,
     holds_spans,
-    is_span,
+    lists_spans,
+    parse_written_list,
     read_marks,
 )
 from spacy_crf_ner.corpora.formats.json.stream import Item, Items, JsonStream
 from spacy_crf_ner.corpora.formats.notation import find_notation
-from spacy_crf_ner.corpora.formats.offsets import Offsets, Reading, to_span
+from spacy_crf_ner.corpora.formats.offsets import Offsets
+from spacy_crf_ner.corpora.formats.quotes import Quotes
 from spacy_crf_ner.corpora.formats.tagged import Sentence, read_tagged
-from spacy_crf_ner.corpora.record import Record, Span
+from spacy_crf_ner.corpora.joining import join_tokens
+from spacy_crf_ner.corpora.options import EXCLUSIVE, INCLUSIVE
+from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.source import Source, excerpt
 from spacy_crf_ner.tags import parse_tag
 
@@ -27,14 +37,16 @@ _RECORD_START = r'\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*[\[{]'
 _JSON_START = re.compile(rf"(?:.*\n){{0,3}}?(?:\[\s*)?(?:{_RECORD_START})")
 _PLAIN_TAG = re.compile(r"O|[BIMLEUS][-_]\S.*")
 _BEFORE_TAG = re.compile(r"\s+(?=O(?!\S)|[BIMLEUS][-_])")
-_NAME_THE_TEXT = ", or name the text's key with --columns text=KEY"
 _MAX_WRAPPERS = 3
 _ITEMS_SAMPLED = 50
+_RECORDS_THAT_VOTE = 20_000
+# Keys that only DyGIE, GLiNER and SpERT write.
+_USUAL_ENDS = {"doc_key": INCLUSIVE, "tokenized_text": INCLUSIVE, "orig_id": EXCLUSIVE}
 
 
 def recognises(source: Source) -> bool:
     start = next(source.blocks()).lstrip()
-    by_name = source.path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    by_name = source.suffix in (".json", ".jsonl", ".ndjson")
     return bool(_JSON_START.match(start)) or (by_name and start.startswith(("{", "[")))
 
 
@@ -43,16 +55,22 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def read_items(source: Source, objects: Items) -> Iterator[Record]:
-    items = prodigy.Answers(source, label_studio.Rows(source, objects))
-    if _is_tagged(source, [item for _, item in islice(items(source.rehearsal()), _ITEMS_SAMPLED)]):
+    whole = prodigy.Answers(source, label_studio.Rows(source, objects))
+    items = partial(documents.split_documents, items=whole)
+    rehearsal = source.rehearsal()
+    if _is_tagged(source, [item for _, item in islice(items(rehearsal), _ITEMS_SAMPLED)]):
         sentences = partial(_sentences, items=items)
         return read_classified(source, partial(read_tagged, sentences=sentences))
 
-    def marked() -> Iterator[tuple[str, Reading]]:
-        rehearsal = source.rehearsal()
-        return (_text_and_marks(rehearsal, *each) for each in items(rehearsal))
+    def marked() -> Iterator[Marked]:
+        return (_marked(rehearsal, line, item) for line, item in items(rehearsal))
 
-    return read_classified(source, partial(_records, items=items, offsets=Offsets(marked)))
+    convention = find_convention(source, islice(marked(), _RECORDS_THAT_VOTE))
+    if any(convention):
+        source.summary.found("offsets", str(convention))
+    offsets = Offsets(lambda: (convention.apply(rehearsal, each) for each in marked()))
+    records = partial(_records, items=items, convention=convention, offsets=offsets)
+    return read_classified(source, records)
 
 
 def _is_tagged(source: Source, sample: list[Item]) -> bool:
@@ -60,14 +78,21 @@ def _is_tagged(source: Source, sample: list[Item]) -> bool:
     found = [_tokens_and_tags(source, item) for item in sample]
     if not (found and found[0]):
         return False
-    if _plain_lists(source, sample[0], "token") or _plain_lists(source, sample[0], "text"):
+    written = [str(tag) for _, tags in filter(None, found) for tag in tags]
+    if any(lists_spans(find_spans(source, item)) for item in sample):
+        # Only spans can nest, and tags beside them may be parts of speech.
+        asks_spans = source.options.nested or "spans" in source.options.columns
+        if (asks_spans or "O" not in written) and "tag" not in source.options.columns:
+            return False
+    if not written:
+        return False
+    if find_tokens(source, sample[0]) is not None:
         return True
     rows = [list(map(str, tags)) for _, tags in filter(None, found)]
-    tags = [tag for row in rows for tag in row]
-    are_classes = find_notation(tags).is_bare or all(
+    are_classes = find_notation(written).is_bare or all(
         len(row) == 1 and not row[0].isupper() for row in rows
     )
-    return "O" in tags or not are_classes
+    return "O" in written or not are_classes
 
 
 def _objects(source: Source) -> Iterator[tuple[int, Item]]:
@@ -93,14 +118,15 @@ def _unwrap(source: Source, line: int, value: Any, depth: int) -> Iterator[Item]
             for item in inner:
                 yield from _unwrap(source, line, item, depth - 1)
             if not inner:
-                yield value
+                yield doccano.drop_imported_spans(value)
         case _:
             raise source.error(line, f"{excerpt(value)} is not a record with a text and labels.")
 
 
 def _is_record(source: Source, item: Item) -> bool:
-    has_text = any(isinstance(value, str) for value in _values(source, item, "text"))
-    return has_text or label_studio.is_row(item) or bool(_tokens_and_tags(source, item))
+    has_text = find_text(source, item) is not None or bool(find_tokens(source, item))
+    is_known = has_text or label_studio.is_row(item) or documents.is_document(item)
+    return is_known or bool(_tokens_and_tags(source, item))
 
 
 def _wrapped(item: Item) -> list[Any]:
@@ -111,43 +137,49 @@ def _wrapped(item: Item) -> list[Any]:
     return lists[0] if lists else only
 
 
-def _values(source: Source, item: Item, role: str) -> list[Any]:
-    """The values under the keys that may play a role, the likeliest first."""
-    if key := source.options.columns.get(role):
-        return [] if item.get(key) is None else [item[key]]
-    values = list(item.values())
-    return [values[at] for at in named_columns(tuple(item), role) if values[at] is not None]
-
-
-def _text_and_marks(source: Source, line: int, item: Item) -> tuple[str, Reading]:
-    text = next((text for text in _values(source, item, "text") if isinstance(text, str)), None)
+def _marked(source: Source, line: int, item: Item) -> Marked:
+    text, listed = find_text(source, item), find_spans(source, item)
+    found = find_tokens(source, item)
+    tokens = None if found is None else _to_strings(found)
+    is_joined = text is None
     if text is None:
-        raise source.error(
-            line, f"no text among the keys {excerpt(list(item))}. Give --columns text=KEY."
-        )
-    listed: Any = next(filter(holds_spans, _values(source, item, "spans")), [])
-    return text, read_marks(source, line, text, listed)
+        if tokens is None:
+            raise source.error(
+                line, f"no text among the keys {excerpt(list(item))}. Give --columns text=KEY."
+            )
+        text, _ = join_tokens(tokens, source.lang)
+    marks = read_marks(source, line, text, listed)
+    usual_ends = next((ends for key, ends in _USUAL_ENDS.items() if key in item), None)
+    return Marked(line, text, marks, tokens, is_joined, usual_ends)
 
 
-def _records(source: Source, items: Items, offsets: Offsets) -> Iterator[Record]:
+def _to_strings(tokens: list[Any]) -> list[str]:
+    return ["" if token is None else str(token) for token in tokens]
+
+
+def _records(
+    source: Source, items: Items, convention: Convention, offsets: Offsets
+) -> Iterator[Record]:
     unlabelled: tuple[int, Item] | None = None
     unread: tuple[int, str] | None = None
     labelled = has_spans = False
+    quotes = Quotes(source, ", or name the text's key with --columns text=KEY")
     for line, item in items(source):
-        text, marks = _text_and_marks(source, line, item)
-        marks = offsets.recount(source, line, text, marks)
-        spans = tuple(to_span(source, line, text, mark, _NAME_THE_TEXT) for mark in marks)
-        _check_offsets(source, line, item, text, spans)
-        has_spans = has_spans or bool(spans)
-        if not (has_spans or unread):
-            unread = next(((line, key) for key in item if _lists_spans(item[key])), None)
+        text, marks = convention.apply(source, _marked(source, line, item))
+        if not convention.in_tokens:
+            marks = offsets.recount(source, line, text, marks)
+        record = quotes.to_record(line, text, ((line, mark) for mark in marks))
+        has_spans = has_spans or bool(marks)
+        if not (has_spans or unread) and (key := _find_unread(item)):
+            unread = line, key
         categories = _categories(source, line, item)
-        has_span_list = bool(spans) or [] in _values(source, item, "spans")
+        has_span_list = bool(marks) or find_spans(source, item) is not None
         is_partial = prodigy.confirms_only_its_spans(item) or (categories and not has_span_list)
         labelled = labelled or has_span_list or bool(categories) or "answer" in item
         unlabelled = unlabelled or (line, item)
-        unknown = ((0, len(text)),) if is_partial else ()
-        yield Record(text, spans, categories, unknown, source.place(line))
+        unknown = ((0, len(text)),) if is_partial else record.unknown
+        yield Record(text, record.spans, categories, unknown, record.place)
+    quotes.check()
     if unread and not has_spans and "label" not in source.options.columns:
         raise source.error(
             unread[0],
@@ -162,26 +194,14 @@ def _records(source: Source, items: Items, offsets: Offsets) -> Iterator[Record]
         )
 
 
-def _lists_spans(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(map(is_span, value))
-
-
-def _check_offsets(
-    source: Source, line: int, item: Item, text: str, spans: tuple[Span, ...]
-) -> None:
-    """Beside a list of tokens, offsets often count those."""
-    tokens = next(iter(_plain_lists(source, item, "token")), [])
-    within_tokens = all(span.end <= len(tokens) < len(text) for span in spans)
-    if within_tokens and not fit_words(text, spans):
-        raise source.error(
-            line,
-            "these offsets seem to count tokens. Give offsets in characters or a tag for each "
-            "token. If they are characters, remove the tokens.",
-        )
+def _find_unread(item: Item) -> str | None:
+    return next(
+        (key for key in item if isinstance(item[key], list) and lists_spans(item[key])), None
+    )
 
 
 def _categories(source: Source, line: int, item: Item, tags: Any = None) -> dict[str, float]:
-    for value in _values(source, item, "label"):
+    for value in map(parse_written_list, values_for(source, item, "label")):
         if (chosen := label_studio.classes_in(value)) is not None:
             value = chosen
         if (
@@ -200,11 +220,6 @@ def _categories(source: Source, line: int, item: Item, tags: Any = None) -> dict
     return {}
 
 
-def _plain_lists(source: Source, item: Item, role: str) -> list[list[Any]]:
-    values = _values(source, item, role)
-    return [value for value in values if isinstance(value, list) and not holds_spans(value)]
-
-
 def _listed_tags(value: Any) -> list[str]:
     """The items of a list or a spaced string, if each is `O` or a tag such as `B-PER`."""
     if isinstance(value, str):
@@ -219,22 +234,22 @@ def _is_tag_or_number(tag: Any) -> bool:
 
 
 def _tokens_and_tags(source: Source, item: Item) -> tuple[list[Any], list[Any]] | None:
-    words = _plain_lists(source, item, "token") or _plain_lists(source, item, "text")
-    named = _plain_lists(source, item, "tag")
+    words = plain_lists(source, item, "token") or plain_lists(source, item, "text")
+    named = plain_lists(source, item, "tag")
     if words and named:
         # `tags` may be parts of speech, with the entities under `labels`.
         tags = next((tags for tags in named if any(map(_is_tag_or_number, tags))), named[0])
         are_classes = len(tags) != len(words[0]) and not any(parse_tag(str(tag)) for tag in tags)
         if not (are_classes and "text" in item):
             return words[0], tags
-    values = _values(source, item, "tag")
+    values = values_for(source, item, "tag")
     if words and "tag" not in source.options.columns:
         values += [value for value in item.values() if isinstance(value, list)]
     tags = next(filter(None, map(_listed_tags, values)), [])
     if not tags:
         return None
     # Without tokens, there is a tag for each word of the text, or for each character.
-    texts = [text for text in _values(source, item, "text") if isinstance(text, str)]
+    texts = [text for text in values_for(source, item, "text") if isinstance(text, str)]
     choices = [*words, *(text.split() for text in texts), *map(list, texts)]
     tokens = next((tokens for tokens in choices if len(tokens) == len(tags)), None)
     return (tokens or choices[0], tags) if choices and (tokens or "O" in tags[1:]) else None
@@ -245,11 +260,10 @@ def _sentences(source: Source, items: Items) -> Iterator[Sentence]:
         tokens, tags = _tokens_and_tags(source, item) or ([""], [])
         if len(tokens) != len(tags):
             raise source.error(line, "this record needs a list of tokens and as many tags.")
-        texts = (text for text in _values(source, item, "text") if isinstance(text, str))
         yield Sentence(
             line,
-            tokens=["" if token is None else str(token) for token in tokens],
-            tags=[str(tag).strip() or "-" for tag in tags],
-            text=next(texts, None) if "text" in (*item, *source.options.columns) else None,
+            tokens=_to_strings(tokens),
+            tags=[tag.strip() or "-" for tag in _to_strings(tags)],
+            text=find_text(source, item) if "text" in (*item, *source.options.columns) else None,
             categories=_categories(source, line, item, tags),
         )

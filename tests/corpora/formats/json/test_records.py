@@ -125,7 +125,6 @@ def test_keys_can_be_named(read):
         (lines({"text": TEXT, "label": [[4, 99, "PER"]]}), "1: the span 4-99"),
         (lines({"text": TEXT, "label": [[4, 13]]}), "1: .* is not a span"),
         (lines({"text": TEXT, "label": "a", "m": [[4, 13, "PER"]]}), "1: .*'m' would be lost"),
-        (lines({"text": TEXT, "tokens": TOKENS, "spans": [[1, 3, "PER"]]}), "1: .*count tokens"),
         (lines({"text": TEXT, "labels": ["B-PER", "O"]}), "1: .*as many tags"),
         (lines({"tokens": TOKENS, "tags": ["O"]}), "1: .*as many tags"),
         (lines(RECORDS["doccano"]) + '{"text": oops}\n', "2: this is not valid JSON"),
