@@ -54,7 +54,8 @@ def read_corpus(
 def _without_second_halves(files: list[Path]) -> list[Path]:
     """A shell's `*` names both files of a brat pair, and each stands for the `.ann`."""
     pairs: dict[Path | int, Path] = {
-        path if plain_name(path).endswith(".ann") else at: path for at, path in enumerate(files)
+        path if plain_name(path).lower().endswith(".ann") else at: path
+        for at, path in enumerate(files)
     }
     return list(pairs.values())
 

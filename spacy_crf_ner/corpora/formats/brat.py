@@ -54,7 +54,8 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _partner(file: Source, suffix: str) -> Source | None:
-    return file.beside(Path(file.name).stem + suffix)
+    stem = Path(file.name).stem
+    return file.beside(stem + suffix) or file.beside(stem + suffix.upper())
 
 
 def _read_marks(source: Source) -> Iterator[tuple[int, Mark]]:

@@ -1,7 +1,7 @@
 """Tokens with one tag each, from any format, to records."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -9,7 +9,14 @@ from spacy_crf_ner.corpora.formats.notation import PLACEHOLDERS, Notation, find_
 from spacy_crf_ner.corpora.joining import concatenate, join_tokens, locate_tokens
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.corpora.source import Source, excerpt
-from spacy_crf_ner.tags import UNNAMED_LABEL, Scheme, TokenSpan, detect_scheme, tags_to_spans
+from spacy_crf_ner.tags import (
+    UNNAMED_LABEL,
+    Scheme,
+    TokenSpan,
+    detect_scheme,
+    parse_tag,
+    tags_to_spans,
+)
 
 SENTENCES_SAMPLED = 300
 
@@ -29,7 +36,7 @@ class Sentence:
     text: str | None = None
     gaps: list[str] | None = None
     categories: Mapping[str, float] = field(default_factory=dict)
-    layers: dict[int, dict[int, str]] = field(default_factory=dict)
+    layers: dict[int | str, dict[int, str]] = field(default_factory=dict)
 
     def line_of(self, token: int) -> int:
         return self.lines[token] if self.lines else self.line
@@ -49,10 +56,22 @@ def read_tagged(
 ) -> Iterator[Record]:
     """Records from a format's sentences, which are sampled first to learn the file's habits."""
     rehearsal = source.rehearsal()
-    habits = _learn_habits(rehearsal, sentences(rehearsal))
+    habits = _learn_habits(rehearsal, map(_unstack, sentences(rehearsal)))
     source.summary.found("scheme", habits.scheme.name)
-    for sentence in sentences(source):
+    for sentence in map(_unstack, sentences(source)):
         yield _to_record(source, sentence, habits)
+
+
+def _unstack(sentence: Sentence) -> Sentence:
+    """Some files write a token's tags in one cell, the outermost first: `I-ORG|U-LOC`."""
+    if "|" in "".join(sentence.tags):
+        for index, cell in enumerate(sentence.tags):
+            outer, *inner = cell.split("|")
+            if inner and all(map(parse_tag, [outer, *inner])):
+                sentence.tags[index] = outer
+                for depth, tag in enumerate(inner, 1):
+                    sentence.layers.setdefault(f"|{depth}", {})[index] = tag
+    return sentence
 
 
 def _learn_habits(source: Source, sentences: Iterator[Sentence]) -> Habits:
@@ -101,7 +120,9 @@ def _to_record(source: Source, sentence: Sentence, habits: Habits) -> Record:
         tags = ["O" if tag in PLACEHOLDERS else tag for tag in tags]
     found = list(_check_entities(source, sentence, habits, tags))
     for layer in sentence.layers.values():
-        inner = [layer.get(index, "O") for index in range(len(tags))]
+        written = [layer.get(index, "O") for index in range(len(tags))]
+        named = _name_tags(source, replace(sentence, tags=written))
+        inner = ["O" if tag in PLACEHOLDERS else tag for tag in named]
         if source.options.nested:
             found += _check_entities(source, sentence, habits, inner)
             continue

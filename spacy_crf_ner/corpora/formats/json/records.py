@@ -37,6 +37,7 @@ _RECORD_START = r'\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*[\[{]'
 _JSON_START = re.compile(rf"(?:.*\n){{0,3}}?(?:\[\s*)?(?:{_RECORD_START})")
 _PLAIN_TAG = re.compile(r"O|[BIMLEUS][-_]\S.*")
 _BEFORE_TAG = re.compile(r"\s+(?=O(?!\S)|[BIMLEUS][-_])")
+_LAYER_KEY = re.compile(r"(?i)(?<![a-z])(?:nested|inner|layer|level)")
 _MAX_WRAPPERS = 3
 _ITEMS_SAMPLED = 50
 _RECORDS_THAT_VOTE = 20_000
@@ -266,4 +267,15 @@ def _sentences(source: Source, items: Items) -> Iterator[Sentence]:
             tags=[tag.strip() or "-" for tag in _to_strings(tags)],
             text=find_text(source, item) if "text" in (*item, *source.options.columns) else None,
             categories=_categories(source, line, item, tags),
+            layers=_find_layers(item, tags),
         )
+
+
+def _find_layers(item: Item, outer: list[Any]) -> dict[int | str, dict[int, str]]:
+    """Other lists of tags may be chunks or finer labels, so only its key shows a layer."""
+    return {
+        key: {at: tag for at, tag in enumerate(_to_strings(tags)) if tag not in ("O", "")}
+        for key, tags in item.items()
+        if isinstance(tags, list) and tags is not outer and len(tags) == len(outer)
+        if _LAYER_KEY.search(key) and not holds_spans(tags)
+    }

@@ -77,14 +77,10 @@ def parse_written_list(value: Any) -> Any:
 
 
 def lists_spans(value: Any) -> bool:
-    """Whether a value that could be anything starts with a whole span."""
-    parts = (
-        next((parts for _, parts in _list_items(value, "")), None) if holds_spans(value) else None
-    )
-    return parts is not None and None not in (
-        _to_offset(parts.start),
-        _to_offset(parts.end),
-        parts.labels,
+    """Whether a value that could be anything holds a label with an offset."""
+    return holds_spans(value) and any(
+        parts.labels is not None and {_to_offset(parts.start), _to_offset(parts.end)} != {None}
+        for _, parts in _list_items(value, "")
     )
 
 

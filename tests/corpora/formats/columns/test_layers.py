@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 ROWS = [
@@ -38,3 +40,18 @@ def test_parts_of_speech_and_chunks_are_no_layers(read):
 def test_a_token_that_ends_like_a_tag_is_no_layer(read):
     content = "Take O\nthe O\nvitamin B-12 B-DRUG\nevery O\nday O\nnow O\n"
     assert read(content, nested=True).entities == [("vitamin B-12", "DRUG")]
+
+
+def test_tags_that_share_a_cell(read):
+    rows = [(word, f"{outer}|{inner}".removesuffix("|O")) for word, outer, inner in ROWS]
+    assert read(table(rows), nested=True, strict=True).entities == BOTH
+    assert read(table(rows)).entities == BOTH[:1]
+
+
+@pytest.mark.parametrize("names", [[], ["O", "B-ORG", "I-ORG", "B-LOC"]])
+def test_lists_of_tags_in_json(read, names):
+    tokens, *layers = zip(*ROWS, strict=True)
+    outer, inner = ([names.index(tag) if names else tag for tag in tags] for tags in layers)
+    record = {"tokens": tokens, "ner_tags": outer, "fine_tags": outer, "nested_ner_tags": inner}
+    assert read(json.dumps(record), nested=True, strict=True, tag_names=names).entities == BOTH
+    assert read(json.dumps(record), tag_names=names).noticed("--nested") == 1

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from spacy_crf_ner.errors import InputError
+
 TEXT, TOKENS = "Ask Pat Jones today", ["Ask", "Pat", "Jones", "today"]
 NAME = "Pat Jones"
 
@@ -116,3 +118,9 @@ def test_spans_beside_tags_are_read_when_nested(read):
 def test_a_post_s_tags_and_mentions_are_no_spans(read):
     extras = {"tags": [{"name": "x"}], "entities": {"urls": [], "hashtags": [{"text": "x"}]}}
     assert read(json.dumps({"text": TEXT, "label": "ask", **extras})).classes == [["ask"]]
+
+
+def test_a_faulty_span_under_a_rare_key_gives_its_line(read):
+    records = [in_text({"start": start, "end": 13, "type": "X"}, "mentions") for start in (4, None)]
+    with pytest.raises(InputError, match=r"corpus:2: .*is not a span"):
+        read("\n".join(map(json.dumps, records)))
