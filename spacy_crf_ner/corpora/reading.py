@@ -35,6 +35,7 @@ def read_corpus(
     seen_labels: set[str] = set()
     for path in files:
         source = Source(path, lang, options, summary)
+        source.check_gzip()
         name = _choose_format(source)
         summary.found("format", name)
         if name not in BINARY_FORMATS:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -92,13 +93,13 @@ class Source:
         """The filled lines of the first block. Unlike `sample`, it suits a line of any length."""
         return [line for line in next(self.blocks()).split("\n") if line.strip()]
 
-    def whole_text(self, *, verbatim: bool = False) -> str:
-        """The text of a file that is one document."""
+    def whole_text(self, *, verbatim: bool = False, limit: int | None = None) -> str:
+        """The text of a file that can only be read whole."""
         pieces, size = [], 0
         for block in self.blocks(verbatim=verbatim):
             pieces.append(block)
             size += len(block)
-            self.check_size(size, 1, "file")
+            self.check_size(size, 1, "file", limit)
         return "".join(pieces)
 
     def blocks(self, *, verbatim: bool = False) -> Iterator[str]:
@@ -152,11 +153,16 @@ class Source:
             twin.encoding = self.encoding
         return twin
 
-    def check_size(self, size: int, line: int, what: str) -> None:
-        if size > MAX_CHARACTERS:
+    def check_size(self, size: int, line: int, what: str, limit: int | None = None) -> None:
+        if size > (limit := limit or MAX_CHARACTERS):
             raise self.error(
-                line, f"this {what} is over the limit of {MAX_CHARACTERS:,} characters. Split it."
+                line, f"this {what} is over the limit of {limit:,} characters. Split it."
             )
+
+    def check_gzip(self) -> None:
+        """Unpacking is far quicker than reading records, so a fault in it is looked for first."""
+        if self.starts_with(_GZIP_START):
+            deque(self._byte_blocks(), maxlen=0)
 
     def check_expansion(self, expanded: int, compressed: int) -> None:
         if expanded > max(_ALWAYS_EXPANDED, MAX_EXPANSION * compressed):

@@ -22,8 +22,8 @@ _HEADING = re.compile(r"## ?(intent|synonym|regex|lookup): ?(\S.*)")
 _COMMENT = re.compile(r"<!--.{0,1000}?-->")
 _ENTITY = re.compile(
     r"\[(?P<text>[^][]+)\]"
-    r"(?:\((?P<label>[^:)]{1,200})(?::[^)]{1,1000})?\)"
-    r"|(?P<json>\{[^}]{1,1000}\}|\[\s*\{[^]]{1,5000}\]))"
+    r"(?:\((?P<label>[^:)[]{1,200}+)(?::[^)]{1,1000}+)?\)"
+    r"|(?P<json>\{[^}]{1,1000}+\}|\[\s*\{[^]]{1,5000}+\]))"
 )
 _NOT_INTENTS = "synonyms, patterns and lookup tables, not read"
 

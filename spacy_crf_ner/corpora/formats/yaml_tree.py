@@ -10,6 +10,7 @@ from typing import Any
 from spacy_crf_ner.corpora.source import Source
 from spacy_crf_ner.errors import import_extra
 
+MAX_YAML_CHARACTERS = 100_000_000
 MAX_REPEATS = 10
 """How many times over its aliases may make a file be read."""
 
@@ -60,7 +61,7 @@ class Node:
 
 
 def parse_yaml(source: Source) -> Node:
-    yaml, text = import_extra("yaml", extra="train"), source.whole_text()
+    yaml, text = import_extra("yaml", extra="train"), source.whole_text(limit=MAX_YAML_CHARACTERS)
     try:
         root = yaml.compose(text, Loader=yaml.SafeLoader)
     except yaml.YAMLError as error:

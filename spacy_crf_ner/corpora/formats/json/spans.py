@@ -42,6 +42,7 @@ _WRITTEN_LIST = re.compile(r"""\[\s*(?:\]$|\{\s*['"]|[\[(]\s*\d+\s*,)""")
 _WRITTEN_SPAN = re.compile(r"(\d+)[ ,](\d+)[ ,]([^\W\d]\S*)")
 _BRAT_ID = re.compile(r"T\d+")
 _LONGEST_LITERAL = 100_000
+_LOOK_BACK, _LOOK_AHEAD = 200, 5000
 
 
 class _Parts(NamedTuple):
@@ -174,7 +175,7 @@ def _unpack_list(item: list[Any], text: str) -> _Parts:
     if len(names) < 2:
         return _Parts(start, end, names[0] if at and names else others[0])
     here = [name for name in names if text.startswith(name, _to_offset(start) or 0)]
-    quotes = here or [name for name in names if name in text]
+    quotes = here or [name for name in names if _is_near(name, text, start)]
     if quoted := quotes[-1] if here or len(quotes) == 1 else None:
         names.remove(quoted)
     return _Parts(start, end, names[0], quoted)
@@ -212,12 +213,23 @@ def _keys_of(keys: tuple[str, ...]) -> dict[str, str]:
 
 def _find_likely_quote(found: dict[str, Any], parts: _Parts, text: str) -> str | None:
     """These keys may also hold a name's standard form, as Rasa's `value` does."""
-    if (quoted := _to_quote(found.get("likely_quote"))) and quoted in text:
+    if (quoted := _to_quote(found.get("likely_quote"))) and _is_near(quoted, text, parts.start):
         return quoted
     value, start, end = found.get("value"), _to_offset(parts.start), _to_offset(parts.end)
-    if not isinstance(value, str) or start is None or end is None or value not in text:
+    if (
+        not isinstance(value, str)
+        or start is None
+        or end is None
+        or not _is_near(value, text, start)
+    ):
         return None
     return value if end - start in (len(value), len(value) - 1, len(value.split())) else None
+
+
+def _is_near(quoted: str, text: str, offset: Any) -> bool:
+    """If the offset counts tokens, the quote lies well after it."""
+    at = _to_offset(offset) or 0
+    return text.find(quoted, max(0, at - _LOOK_BACK), at + len(quoted) + _LOOK_AHEAD) >= 0
 
 
 def _unpack_range(value: Any) -> _Parts:
