@@ -52,6 +52,14 @@ def ner_config(lang: str, vectors: str | None = None) -> Config:
     return config
 
 
+def spancat_config(lang: str, longest: int) -> Config:
+    """What `spacy init config` gives for a CPU, with every n-gram up to `longest` suggested."""
+    config = init_config(lang=lang, pipeline=["spancat"], optimize="efficiency", silent=True)
+    config["components"]["spancat"]["suggester"]["sizes"] = list(range(1, longest + 1))
+    config["nlp"]["batch_size"] = 32  # A thousand texts' n-grams would not fit in memory.
+    return config
+
+
 def textcat_config(lang: str) -> Config:
     """The default `textcat`, an ensemble, with the best checkpoint chosen by accuracy."""
     nlp = blank_pipeline(lang)

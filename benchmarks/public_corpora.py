@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spacy_crf_ner.corpora.formats.columns.layout import DOCSTART
-from spacy_crf_ner.corpora.reading import read_corpus
+from spacy_crf_ner.corpora.reading import ReadOptions, read_corpus
 from spacy_crf_ner.corpora.record import Record
 
 
@@ -27,6 +27,10 @@ CORPORA = {
     ),
     "wikigold": Corpus("en", *["wikigold.conll.txt"] * 3, " "),
     "snips": Corpus("en", "train", "dev", "test", "\n\n"),
+    "crossner/music": Corpus("en", "train.txt", "dev.txt", "test.txt", " "),
+    "crossner/ai": Corpus("en", "train.txt", "dev.txt", "test.txt", " "),
+    "germeval2014": Corpus("de", "germ.train.iob2", "germ.dev.iob2", "germ.test.iob2", " "),
+    "litbank": Corpus("en", "train", "dev", "test", "\n\n"),
 }
 # In turn, for a corpus in one file.
 _SPLIT_OF_DOCUMENT = "test", "dev", "train", "train", "train"
@@ -39,10 +43,10 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
-def read_split(arguments: argparse.Namespace, split: str) -> list[Record]:
+def read_split(arguments: argparse.Namespace, split: str, *, nested: bool = False) -> list[Record]:
     corpus = CORPORA[arguments.corpus]
     path = arguments.corpora / arguments.corpus / getattr(corpus, split)
-    records = list(read_corpus([path], corpus.lang))
+    records = list(read_corpus([path], corpus.lang, ReadOptions(nested=nested)))
     if corpus.train != corpus.test:
         return records
     lines = enumerate(path.read_text("utf-8").splitlines(), 1)

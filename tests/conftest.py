@@ -1,14 +1,18 @@
 import os
+import shutil
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pytest
 import spacy
+import srsly
 import torch
 from hypothesis import settings
 from typer.testing import CliRunner
 
 from spacy_crf_ner.cli.app import app
+from spacy_crf_ner.corpora.options import ReadOptions
 from spacy_crf_ner.training.launch import Request, train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -91,11 +95,45 @@ def classifier_path(tmp_path_factory):
         steps = 150 if name.startswith("intents") else 40
         settings = {"training.max_steps": steps, "training.eval_frequency": steps}
         lang = Path(name).stem[-2:]
-        request = Request(corpus=[STARTER / name], lang=lang, output=output, overrides=settings)
+        request = Request(
+            corpus=[STARTER / name], lang=lang, output=output, from_scratch=True, overrides=settings
+        )
         train(request, say=lambda message: None)
         return output / "model-best"
 
     return trained
+
+
+@pytest.fixture(scope="session")
+def nested_corpus(tmp_path_factory):
+    """Spans three deep, one inside its own label, and two labels on the same words."""
+    path, lines = tmp_path_factory.mktemp("nested") / "corpus.jsonl", []
+    for start, place, author, club in product(
+        ["We asked the", "Pat left the", "They like the", "Who runs the"],
+        ["China", "Korea", "Spain", "Chile"],
+        ["Orwell", "Austen", "Woolf"],
+        ["", "Friends of "],
+    ):
+        text = f"{start} {club}Bank of {place} about {author}."
+        names = {(f"{club}Bank of {place}", "ORG"), (f"Bank of {place}", "ORG"), (place, "LOC")}
+        names |= {(author, "PER"), (author, "AUTHOR")}
+        spans = [[text.index(name), text.index(name) + len(name), label] for name, label in names]
+        lines.append({"text": text, "label": sorted(spans)})
+    srsly.write_jsonl(path, lines)
+    return path
+
+
+@pytest.fixture(scope="session")
+def nested_path(nested_corpus):
+    """A small pipeline trained on that with `--nested`, read-only."""
+    settings = {"training.max_steps": 250, "training.eval_frequency": 250}
+    settings["components.crf_ner.model.tok2vec.width"] = 32
+    output, options = nested_corpus.parent / "run", ReadOptions(nested=True)
+    request = Request(
+        corpus=[nested_corpus], lang="en", output=output, options=options, overrides=settings
+    )
+    train(request, say=lambda message: None)
+    return output / "model-best"
 
 
 @pytest.fixture(scope="session")
@@ -136,3 +174,33 @@ def run_command():
         return CliRunner().invoke(app, list(map(str, arguments)), stdin, catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium")
+    if path is None:
+        pytest.skip("there is no chromium on PATH")
+    api = pytest.importorskip("playwright.sync_api")
+    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=flags)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a file, and fails the test if the page logs anything or asks for another."""
+    page, complaints, requests, opened = browser.new_page(offline=True), [], set(), set()
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+    page.on("request", lambda request: requests.add(request.url))
+
+    def open_file(path):
+        opened.add(path.as_uri())
+        page.goto(path.as_uri())
+        return page
+
+    yield open_file
+    page.close()
+    assert complaints == []
+    assert requests == opened

@@ -9,9 +9,9 @@ import spacy_crf_ner
 PACKAGE = Path(spacy_crf_ner.__file__).parent
 # Each may import only those before it.
 ORDER = """
-    errors batching labels tags kernel_cache jit locking scratch checksums atomic text crf nn
-    encoders ready pipeline streaming redaction tagging corpora evaluation configs export
-    training cli
+    errors batching labels nesting tags kernel_cache jit locking scratch checksums atomic text
+    crf nn ready encoders pipeline streaming redaction tagging corpora evaluation configs export
+    training labelling cli
 """.split()
 PREDICTING = """
 import sys

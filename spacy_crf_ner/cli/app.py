@@ -10,13 +10,16 @@ from typing import Any
 import typer
 from spacy.cli import app as spacy_app
 
+from spacy_crf_ner.cli.audit import audit
 from spacy_crf_ner.cli.convert import convert
 from spacy_crf_ner.cli.distill import distill
 from spacy_crf_ner.cli.evaluate import evaluate
 from spacy_crf_ner.cli.importing import import_
 from spacy_crf_ner.cli.quantize import quantize
 from spacy_crf_ner.cli.redact import redact
+from spacy_crf_ner.cli.relabel import relabel
 from spacy_crf_ner.cli.restore import restore
+from spacy_crf_ner.cli.suggest import suggest
 from spacy_crf_ner.cli.tag import tag
 from spacy_crf_ner.cli.train import train
 from spacy_crf_ner.errors import InputError
@@ -57,6 +60,9 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
 app.command()(_without_traceback(convert))
 app.command(context_settings={"ignore_unknown_options": True})(_without_traceback(train))
 app.command()(_without_traceback(evaluate))
+app.command()(_without_traceback(audit))
+app.command()(_without_traceback(suggest))
+app.command()(_without_traceback(relabel))
 app.command()(_without_traceback(tag))
 app.command()(_without_traceback(redact))
 app.command()(_without_traceback(restore))

@@ -45,6 +45,10 @@ def parse_pairs(text: str, flag: str, example: str) -> dict[str, str]:
     return pairs
 
 
+def parse_labels(text: str) -> dict[str, str]:
+    return parse_pairs(text, "--labels", "nr=PER,ns=LOC")
+
+
 def _flag(description: str, metavar: str | None = None, *names: str) -> Any:
     return typer.Option(*names, help=description, metavar=metavar, rich_help_panel="Reading")
 
@@ -95,7 +99,7 @@ def _read_options(
         encoding=encoding,
         offsets=offsets,
         ends=ends,
-        labels=None if labels is None else parse_pairs(labels, "--labels", "nr=PER,ns=LOC"),
+        labels=None if labels is None else parse_labels(labels),
         columns={} if columns is None else parse_pairs(columns, "--columns", "token=2,tag=4"),
         tag_names=parse_names(tag_names),
         class_names=parse_names(class_names),

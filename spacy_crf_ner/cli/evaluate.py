@@ -1,7 +1,5 @@
 """`spacy crf evaluate`."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +8,7 @@ import typer
 from spacy_crf_ner.cli.corpus_options import with_corpus_options
 from spacy_crf_ner.cli.running import GpuId
 from spacy_crf_ner.corpora.options import ReadOptions
-from spacy_crf_ner.errors import InputError, import_extra
+from spacy_crf_ner.errors import import_extra
 
 
 @with_corpus_options
@@ -28,8 +26,7 @@ def evaluate(
     options: ReadOptions,
 ) -> None:
     """Score a pipeline's entities and categories on labelled corpora."""
-    from spacy_crf_ner.atomic import replacing
-    from spacy_crf_ner.cli.evaluation_files import check_replaceable, write_report, write_scores
+    from spacy_crf_ner.cli.result_files import result_files, short_name, write_report, write_scores
     from spacy_crf_ner.corpora.reading import read_corpus
     from spacy_crf_ner.corpora.summary import Summary
     from spacy_crf_ner.evaluation.report.page import render_report
@@ -45,34 +42,17 @@ def evaluate(
     nlp, summary = load_pipeline(pipeline), Summary()
     records = list(read_corpus(corpus, nlp.lang or "xx", options, summary))
     outputs = [path for path in (output, report) if path is not None]
-    _check_outputs(outputs, {*map(str, corpus), *(record.place.path for record in records)})
     labels = None if options.labels is None else set(options.labels.values())
-    with ExitStack() as stack:
-        drafts = {path: stack.enter_context(replacing(path, check_replaceable)) for path in outputs}
+    with result_files(outputs, {*corpus, *(record.place.path for record in records)}) as drafts:
         typer.echo(f"{summary}\n")
         result = evaluate_records(nlp, records, labels=labels)
         if output is not None:
             write_scores(result.to_json(), drafts[output])
         if report is not None:
-            history, names = read_history(nlp.meta), ", ".join(map(_short_name, corpus))
-            title = _short_name(Path(pipeline))
+            history, names = read_history(nlp.meta), ", ".join(map(short_name, corpus))
+            title = short_name(Path(pipeline))
             page = render_report(result, nlp, pipeline=title, corpus=names, history=history)
             write_report(page, drafts[report])
     typer.echo(format_result(result))
     if outputs:
         typer.echo(f"{'Written':<10} {', '.join(map(str, outputs))}")
-
-
-def _check_outputs(outputs: list[Path], inputs: Iterable[str]) -> None:
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise InputError("--output and --report name the same file. Give each its own.")
-    for path in filter(Path.exists, outputs):
-        if not path.is_file():
-            raise InputError(f"{path} is not a file. --output and --report each take a file name.")
-        if any(map(path.samefile, inputs)):
-            raise InputError(f"{path} is part of the corpus. Write to another file.")
-
-
-def _short_name(path: Path) -> str:
-    """A name and its folder, since `model-best` or `test.txt` alone says little."""
-    return Path(path.parent.name, path.name).as_posix()

@@ -42,6 +42,10 @@ def train(
         str | None,
         typer.Option("--from", help="Pipeline to fine-tune, or whose ner to replace."),
     ] = None,
+    from_scratch: Annotated[
+        bool,
+        typer.Option("--from-scratch", help="Do not start from the ready en, zh or ko encoder."),
+    ] = False,
     balance: Annotated[
         bool, typer.Option("--balance", help="Let rare classes count as much as common ones.")
     ] = False,
@@ -63,6 +67,7 @@ def train(
         encoder=encoder or None,
         vectors=vectors or None,
         source=source,
+        from_scratch=from_scratch,
         balance=balance,
         resume=resume,
         gpu_id=gpu_id,

@@ -8,7 +8,7 @@ from thinc.api import Config
 
 from spacy_crf_ner.errors import InputError
 
-TEMPLATES = ("bilstm", "transformer")
+TEMPLATES = ("bilstm", "ready", "transformer")
 
 
 def load_template(name: str) -> Config:

@@ -19,10 +19,11 @@ from thinc.types import Ints2d
 from spacy_crf_ner.atomic import replacing
 from spacy_crf_ner.checksums import files_in
 from spacy_crf_ner.corpora.groups import pack_group
-from spacy_crf_ner.corpora.record import Record, outermost
+from spacy_crf_ner.corpora.record import Record
 from spacy_crf_ner.corpora.shards import Shard, Tokens, is_shard
 from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.nesting import outermost
 from spacy_crf_ner.pipeline.ner import marginals
 from spacy_crf_ner.pipeline.tokenizers import ScanningTokenizer
 

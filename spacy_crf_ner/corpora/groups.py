@@ -7,10 +7,8 @@ from collections.abc import Sequence
 import srsly
 from spacy.strings import StringStore
 
-from spacy_crf_ner.corpora.record import SPANS_KEY, Record
-
-UNLABELLED = "spacy_crf_ner.unlabelled"
-"""Marks a group that is empty because nobody looked for entities, not because there are none."""
+from spacy_crf_ner.corpora.record import Record
+from spacy_crf_ner.nesting import SPANS_KEY, UNLABELLED
 
 # A span's id, its id in a knowledge base, its label, its tokens and its characters.
 _SPAN = struct.Struct(">QQQllll")

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from spacy_crf_ner.corpora.record import Span, outer_first, outermost
+from spacy_crf_ner.corpora.record import Span
 from spacy_crf_ner.corpora.source import Source
+from spacy_crf_ner.nesting import outer_first, outermost
 
 
 def resolve_overlaps(

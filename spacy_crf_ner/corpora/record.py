@@ -1,11 +1,8 @@
 """The one type that every corpus format is read into."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-SPANS_KEY = "sc"
-"""The group of `doc.spans` in which spaCy expects spans that may nest."""
 
 
 class Place(NamedTuple):
@@ -24,20 +21,6 @@ class Span(NamedTuple):
     start: int
     end: int
     label: str
-
-
-def outer_first(spans: Iterable[Span]) -> tuple[Span, ...]:
-    """The spans in the text's order, each before those that it holds."""
-    return tuple(sorted(spans, key=lambda span: (span.start, -span.end, span.label)))
-
-
-def outermost(spans: Iterable[Span]) -> list[Span]:
-    """Of spans that come outer first and do not cross, those inside no earlier one."""
-    found: list[Span] = []
-    for span in spans:
-        if not found or span.start >= found[-1].end:
-            found.append(span)
-    return found
 
 
 @dataclass(frozen=True, slots=True)

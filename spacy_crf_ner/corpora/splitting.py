@@ -74,11 +74,11 @@ def named_parts(
 
 def count_seen_texts(train: Iterable[Record], dev: Iterable[Record]) -> int:
     """How many dev records have a text that is also in training, but for case and spacing."""
-    seen = set(map(_text_key, train))
-    return sum(_text_key(record) in seen for record in dev)
+    seen = set(map(text_key, train))
+    return sum(text_key(record) in seen for record in dev)
 
 
-def _text_key(record: Record) -> str:
+def text_key(record: Record) -> str:
     return " ".join(record.text.casefold().split())
 
 
@@ -90,7 +90,7 @@ def _stratify(records: list[Record]) -> list[list[list[int]]]:
     """For each stratum, its groups of records with one text."""
     copies = defaultdict(list)
     for index, record in enumerate(records):
-        copies[_text_key(record)].append(index)
+        copies[text_key(record)].append(index)
     frequency = Counter(label for record in records for label in _labels(record))
     strata = defaultdict(list)
     for group in copies.values():

@@ -1,6 +1,7 @@
 """The distribution over paths, on the CPU's float64 arrays."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from numpy import ndarray
@@ -52,6 +53,10 @@ class Posterior:
             counts += moves[:, :tags]
         return np.ascontiguousarray(marginals[:, :tags])
 
+    @cached_property
+    def _plain_marginals(self) -> ndarray:
+        return self.marginals(self.wanted.astype(np.float64))
+
     def of_spans(self, path: ndarray, firsts: ndarray, stops: ndarray, owners: ndarray) -> ndarray:
         """P(`path[first:stop]`) for spans that lie in the wanted sequences `owners`."""
         probabilities = np.empty(len(firsts))
@@ -61,7 +66,7 @@ class Posterior:
             stops,
             np.zeros(len(owners), np.bool_) if self.in_logs is None else self.in_logs[owners],
             self.chain,
-            self.marginals(self.wanted.astype(np.float64)),
+            self._plain_marginals,
             self.transitions,
             self.odds,
             probabilities,

@@ -85,9 +85,9 @@ def _split(rows: Floats2d, docs: Sequence[Doc]) -> list[Floats2d]:
 
 
 def _initialize(model: Tok2Vec, X: list[Doc] | None = None, Y: Any = None) -> None:
-    module = network_of(model.layers[0]).module
-    module.initialize(X or [])
-    module.to(get_torch_default_device()).eval()
+    network = network_of(model.layers[0])
+    network.initialize(X or [])
+    module = network.module.to(get_torch_default_device()).eval()
     model.set_dim("nO", module.width, force=True)
 
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from spacy_crf_ner.corpora.record import Span
@@ -40,7 +42,7 @@ def entity_mistakes(predictions: Iterable[Prediction]) -> Iterator[Mistake]:
     """Each wrong gold span and each wrong prediction is in exactly one mistake."""
     for each in predictions:
         gold = set(each.record.spans)
-        for group in _overlapping(sorted(gold.symmetric_difference(each.entities))):
+        for group in _groups(gold.symmetric_difference(each.entities), gold):
             expected = [span for span in group if span in gold]
             found = [span for span in group if span not in gold]
             confidence = _highest(map(each.entities.get, found))
@@ -74,6 +76,19 @@ def count_confusions(support: dict[str, int], mistakes: Iterable[Mistake]) -> Co
             counts.update((span.label, kind) for span in gold)
             counts.update((kind, span.label) for span in predicted)
     return +counts
+
+
+def _groups(wrong: set[Span], gold: set[Span]) -> Iterator[list[Span]]:
+    """Wrong spans that belong together. Of nested ones, a pair with one extent stands apart."""
+    for group in _overlapping(sorted(wrong)):
+        rest = []
+        for _, same in groupby(group, key=itemgetter(0, 1)):
+            spans = list(same)
+            sides = [[span for span in spans if (span in gold) == side] for side in (True, False)]
+            pairs = list(zip(*sides, strict=False))
+            yield from map(list, pairs)
+            rest += [span for side in sides for span in side[len(pairs) :]]
+        yield from _overlapping(rest)
 
 
 def _overlapping(spans: Iterable[Span]) -> list[list[Span]]:

@@ -15,7 +15,7 @@ from spacy_crf_ner.corpora.docs import to_doc
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.ner.confidence import get_confidence
-from spacy_crf_ner.pipeline.ner.gold import Annotation
+from spacy_crf_ner.pipeline.ner.gold import Annotation, spans_of
 from spacy_crf_ner.pipeline.ner.scoring import is_judged
 
 _CHARACTERS_AT_ONCE = 200_000  # spaCy's own batches count Docs, however long they are.
@@ -81,7 +81,8 @@ def _check(record: Record, nlp: Language) -> None:
             f"{record.place}: this text has {len(text):,} characters, and the pipeline takes "
             f"{nlp.max_length:,} at most (nlp.max_length). Split it into shorter records."
         )
-    if any(left.end > right.start for left, right in pairwise(record.spans)) or not all(
+    overlaps = any(left.end > right.start for left, right in pairwise(record.spans))
+    if (overlaps and not record.nested) or not all(
         0 <= start < end <= len(text) and not (text[start].isspace() or text[end - 1].isspace())
         for start, end, _ in record.spans
     ):
@@ -118,7 +119,7 @@ def _read_entities(
         )
     unknown = Annotation.of(to_doc(record, nlp)).unknown if record.unknown else None
     entities, unjudged = {}, 0
-    for entity in doc.ents:
+    for entity in spans_of(doc, record.nested):
         start, end, label = edges[entity.start], edges[entity.end], entity.label_
         if start == end:
             continue

@@ -20,7 +20,14 @@ from spacy_crf_ner.evaluation.mistakes import (
     most_confident_first,
 )
 from spacy_crf_ner.evaluation.predictions import Prediction, Speed, predict
-from spacy_crf_ner.evaluation.scores import Scores, score_categories, score_entities
+from spacy_crf_ner.evaluation.scores import (
+    InnerRecall,
+    Scores,
+    inner_recall,
+    score_categories,
+    score_entities,
+)
+from spacy_crf_ner.nesting import SPANS_KEY
 
 _DEFAULT_CLASS_THRESHOLD = 0.5
 
@@ -49,6 +56,12 @@ class Result:
     def characters_per_second(self) -> float:
         return self.speed.characters / self.speed.seconds
 
+    @property
+    def inner(self) -> InnerRecall | None:
+        """None unless the corpus was read with `nested`."""
+        nested = [each for each in self.predictions if each.record.nested]
+        return inner_recall(nested) if nested and self.entities else None
+
     def count_mistakes(self) -> dict[Kind, int]:
         counts = Counter(mistake.kind for mistake in self.mistakes)
         kinds = [*(ENTITY_KINDS if self.entities else ()), *[Kind.CLASS] * bool(self.categories)]
@@ -70,6 +83,9 @@ class Result:
                 "ents_misaligned": sum(len(each.misaligned) for each in self.predictions),
                 "ents_unjudged": sum(each.unjudged for each in self.predictions),
             }
+        if self.entities and (inner := self.inner):
+            values |= self.entities.micro.to_json(f"spans_{SPANS_KEY}_")
+            values |= {"ents_inner_r": inner.recall, "ents_inner_support": inner.support}
         if scores := self.categories:
             values |= {
                 "cats_accuracy": scores.accuracy,
@@ -104,6 +120,7 @@ def evaluate(
 
     # A custom component need not declare what it sets.
     declared = {what for name in nlp.pipe_names for what in nlp.get_pipe_meta(name).assigns}
+    declared |= {"doc.ents"} if "doc.spans" in declared and records[0].nested else set()
     finds_entities = "doc.ents" in declared or any(p.entities or p.unjudged for p in predictions)
     classifies = "doc.cats" in declared or any(each.classes for each in predictions)
     marked = [each for each in predictions if finds_entities and each.record.marks_entities]

@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from spacy_crf_ner.evaluation.predictions import Prediction
+from spacy_crf_ner.nesting import outermost
 from spacy_crf_ner.pipeline.ner.scoring import Score, SpanCounts
 
 
@@ -19,6 +20,22 @@ class Scores(NamedTuple):
     @property
     def averages(self) -> dict[str, Score]:
         return {"micro average": self.micro, "macro average": self.macro}
+
+
+class InnerRecall(NamedTuple):
+    """Of the gold spans that lie inside another."""
+
+    recall: float
+    support: int
+
+
+def inner_recall(predictions: Sequence[Prediction]) -> InnerRecall:
+    found = [
+        span in each.entities
+        for each in predictions
+        for span in set(each.record.spans).difference(outermost(each.record.spans))
+    ]
+    return InnerRecall(sum(found) / max(len(found), 1), len(found))
 
 
 def score_entities(predictions: Sequence[Prediction]) -> Scores | None:

@@ -17,6 +17,9 @@ def format_result(result: Result) -> str:
     if result.categories and result.categories.accuracy is not None:
         meaning = " (texts with every class right)" * result.multilabel
         facts.append(("Accuracy", f"{100 * result.categories.accuracy:.2f}{meaning}"))
+    if inner := result.inner:
+        recall = f"{100 * inner.recall:.2f} recall of the {inner.support:,} spans inside another"
+        facts.append(("Inner", recall))
     if counts := result.count_mistakes():
         facts.append(("Errors", ", ".join(f"{n:,} {kind.value}" for kind, n in counts.items())))
     if (error := result.calibration_error) is not None:

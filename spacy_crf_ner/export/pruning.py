@@ -6,7 +6,7 @@ import numpy as np
 
 from spacy_crf_ner.encoders.bilstm.network import BiLstmNetwork
 from spacy_crf_ner.nn.network import Network
-from spacy_crf_ner.nn.quantized import as_floats, quantize_table
+from spacy_crf_ner.nn.quantized import as_floats, fits_in_four_bits, quantize_table
 from spacy_crf_ner.nn.saving import Arrays, Description
 from spacy_crf_ner.nn.tables import KEYS
 
@@ -27,7 +27,9 @@ def shrink(networks: Iterable[Network], score: Callable[[], float]) -> None:
     wanted = None
     for network in filter(has_table, networks):
         description, arrays = network.description or {}, network.arrays()
-        rows = _FEWEST_ROWS
+        # A small dev set cannot show what the ready encoder's features are worth on other text.
+        unchanged = fits_in_four_bits(as_floats(arrays)["table.weight"]).sum()
+        rows = max(_FEWEST_ROWS, int(unchanged) * 5 // 4)
         while isinstance(network, BiLstmNetwork) and rows < description["rows"]:
             wanted = score() - _MOST_LOSS if wanted is None else wanted
             _load_quantized(network, *_pruned(description, as_floats(arrays), rows))

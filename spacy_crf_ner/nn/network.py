@@ -32,6 +32,10 @@ class Network[Predictor: Callable[[Any], np.ndarray]]:
     def make_predictor(self, description: Description, arrays: Arrays) -> Predictor:
         raise NotImplementedError
 
+    def initialize(self, docs: Any) -> None:
+        """Make the weights from which an encoder starts to learn."""
+        self.module.initialize(docs)
+
     @property
     def description(self) -> Description | None:
         """Plain data that gives the weights' shapes; None if there are no weights."""

@@ -40,6 +40,10 @@ def crf_components(nlp: Language) -> list[CrfNer]:
     return [component for _, component in nlp.pipeline if isinstance(component, CrfNer)]
 
 
+def finds_nested(nlp: Language) -> bool:
+    return any(component.is_nested for component in crf_components(nlp))
+
+
 def select_device(gpu_id: int) -> None:
     """Use that GPU for pipelines made from now on. A negative id is the CPU."""
     if gpu_id < 0:

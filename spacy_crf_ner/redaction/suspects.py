@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from spacy.language import Language
 
+from spacy_crf_ner.pipeline.ner.head import MoveArrays
 from spacy_crf_ner.pipeline.ner.recognizer import Entity, Recognizer
 from spacy_crf_ner.pipeline.ner.scores import Scores
 from spacy_crf_ner.streaming.stream import EntityStream
@@ -29,7 +30,9 @@ class SuspectingStream(EntityStream):
         self._chain = 0, 0, -1
 
     def suspect(self, labels: Collection[str], least: float) -> None:
-        self._labels = [at for at, label in enumerate(self.component.labels) if label in labels]
+        self._labels = [
+            at for at, name in enumerate(self.component.numbers.names) if name in labels
+        ]
         self._least = least
 
     def collect_suspects(self) -> list[Entity]:
@@ -50,8 +53,7 @@ class SuspectingStream(EntityStream):
     def _find_suspects(
         self, recognizer: Recognizer, scores: Scores
     ) -> tuple[list[Entity], tuple[int, int, int]]:
-        tags = _window_marginals(recognizer, scores, starts_sentence=self._starts_sentence)
-        roles = tags[:, 1:].reshape(len(tags), -1, len(ROLES))[:, self._labels]
+        roles = self._roles(recognizer, scores)
         by_label = roles.sum(2)
         rows = np.flatnonzero((inside := by_label.sum(1)) >= self._least)
         continues = roles[rows, :, INSIDE : LAST + 1].sum((1, 2)) >= self._least
@@ -71,19 +73,34 @@ class SuspectingStream(EntityStream):
             if not any(map(str.isalnum, self._between(start, end))):
                 awaited += is_joined
                 continue
-            reach, name = first if is_joined else start, recognizer.labels[self._labels[label]]
+            reach = first if is_joined else start
+            name = str(recognizer.labels.names[self._labels[label]])
             suspects.append(Entity(reach, end, name, self._between(reach, end), float(inside[row])))
             first, its_window, awaited = start, window, word + 1
         return suspects, (first, its_window, awaited)
 
+    def _roles(self, recognizer: Recognizer, scores: Scores) -> np.ndarray:
+        """`[core words, labels, roles]`, from the layer in which each word is most suspect."""
+        best = None
+        for own, moves in zip(
+            scores.by_layer(len(recognizer.moves)), recognizer.moves, strict=True
+        ):
+            tags = _window_marginals(own, moves, recognizer.temperature, self._starts_sentence)
+            roles = tags[:, 1:].reshape(len(tags), -1, len(ROLES))[:, self._labels]
+            if best is not None:
+                is_less = roles.sum((1, 2)) <= best.sum((1, 2))
+                roles[is_less] = best[is_less]
+            best = roles
+        return roles
+
 
 def _window_marginals(
-    recognizer: Recognizer, scores: Scores, *, starts_sentence: bool
+    scores: Scores, moves: MoveArrays, temperature: float, starts_sentence: bool
 ) -> np.ndarray:
     """`[core words, tags]`, each given the scores of its core and right context."""
     from spacy_crf_ner.crf.posterior import Posterior
 
-    transitions, start, end = recognizer.moves
+    transitions, start, end = moves
     lengths, goes_on = scores.windows[:, :2], scores.windows[:, 2] > 0
     is_core = np.tile([True, False], len(lengths)).repeat(lengths.ravel())
     rows = np.empty((len(is_core), len(transitions)))
@@ -91,6 +108,6 @@ def _window_marginals(
     offsets = np.append(0, lengths.sum(1).cumsum())
     rows[offsets[:-1][np.append(starts_sentence, ~goes_on[:-1])]] += start
     rows[offsets[1:][~goes_on] - 1] += end
-    rows /= recognizer.temperature
-    posterior = Posterior(rows, lambda: rows, offsets, transitions / recognizer.temperature)
+    rows /= temperature
+    posterior = Posterior(rows, lambda: rows, offsets, transitions / temperature)
     return posterior.marginals(np.ones(len(lengths)))[is_core]

@@ -14,7 +14,7 @@ from spacy.language import Language
 
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.ner.component import CrfNer
-from spacy_crf_ner.pipeline.ner.decoder import Decoder
+from spacy_crf_ner.pipeline.ner.layers import LayeredDecoder
 from spacy_crf_ner.pipeline.ner.recognizer import Entity, Recognizer
 from spacy_crf_ner.pipeline.ner.scores import Scores
 from spacy_crf_ner.streaming.eligibility import streamed_parts
@@ -54,7 +54,7 @@ class EntityStream:
             component.scanner, newline_ends_sentence=component.newline_ends_sentence
         )
         self._plan = component.window_plan()
-        self._decoder = Decoder()
+        self._decoder = LayeredDecoder(component.head.layers)
         self._words = _NO_WORDS  # Those that a window or an entity may still need.
         self._forgotten = 0  # How many words came before those.
         self._windowed = 0  # How many words are in the cores of windows.

@@ -7,7 +7,9 @@ from spacy.tokens import Doc
 
 from spacy_crf_ner.batching import batch_in_order
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.loading import finds_nested
 from spacy_crf_ner.pipeline.ner.confidence import get_confidence
+from spacy_crf_ner.pipeline.ner.gold import spans_of
 from spacy_crf_ner.pipeline.ner.recognizer import Entity, Recognizer
 from spacy_crf_ner.streaming.eligibility import streamed_component
 from spacy_crf_ner.streaming.stream import EntityStream
@@ -30,10 +32,10 @@ def find_entities(nlp: Language, texts: Iterable[str]) -> Iterator[list[Entity]]
     return (found for batch in batches for found in _find(nlp, component.recognizer(), batch))
 
 
-def entities_in(doc: Doc) -> list[Entity]:
+def entities_in(doc: Doc, *, nested: bool) -> list[Entity]:
     return [
         Entity(span.start_char, span.end_char, span.label_, span.text, get_confidence(span))  # type: ignore[arg-type]
-        for span in doc.ents
+        for span in spans_of(doc, nested)
     ]
 
 
@@ -52,4 +54,4 @@ def _find(nlp: Language, recognizer: Recognizer, batch: list[str]) -> list[list[
 
 def _from_docs(nlp: Language, batch: list[str]) -> list[list[Entity]]:
     with nlp.memory_zone():
-        return list(map(entities_in, nlp.pipe(batch)))
+        return [entities_in(doc, nested=finds_nested(nlp)) for doc in nlp.pipe(batch)]

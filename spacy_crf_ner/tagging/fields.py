@@ -10,6 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.pipeline.loading import finds_nested
 from spacy_crf_ner.pipeline.ner.recognizer import Entity
 from spacy_crf_ner.streaming.whole_texts import entities_in, find_entities
 
@@ -61,12 +62,12 @@ class Fields:
             found = find_entities(nlp, texts)
             return [{self.output_key: list(map(entity_fields, each))} for each in found]
         with nlp.memory_zone():
-            return [self._of(doc) for doc in nlp.pipe(texts)]
+            return [self._of(doc, nested=finds_nested(nlp)) for doc in nlp.pipe(texts)]
 
-    def _of(self, doc: Doc) -> dict[str, Any]:
+    def _of(self, doc: Doc, *, nested: bool) -> dict[str, Any]:
         added: dict[str, Any] = {}
         if self.output_key is not None:
-            added[self.output_key] = list(map(entity_fields, entities_in(doc)))
+            added[self.output_key] = list(map(entity_fields, entities_in(doc, nested=nested)))
         if self.top:
             best = heapq.nlargest(self.top, doc.cats.items(), key=itemgetter(1))
             added[self.cats_key] = {name: p for name, p in best if p and p >= self.threshold}

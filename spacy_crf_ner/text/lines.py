@@ -42,9 +42,10 @@ _NEXT_WORDS = re.compile(
 _PARTICLES = "of|and|the|for|de|del|della|der|den|des|di|du|da|dos|la|le|van|von|al|el|bin|y"
 _PLAIN = rf"(?<![^{BLANK}])[{LOWER}][{LOWER}{MARK}']*(?=[,.;:!?]?(?![^{BLANK}]))"
 _PLAIN_WORD = re.compile(rf"(?!(?:{_PARTICLES})\b){_PLAIN}")
-_CAPITALISED = rf"[{UPPER}][{LETTER}'.-]*"
+# Possessive, or a run of capitals could be cut into words in exponentially many ways.
+_CAPITALISED = rf"[{UPPER}][{LETTER}'.-]*+"
 _LAST_CAPITALISED = re.compile(rf"(?<![^{BLANK}(\"])(?:{_CAPITALISED}[{BLANK}]*)+\Z")
-_FIRST_CAPITALISED = re.compile(rf"(?:[{UPPER}](?:\.(?= )|[{LETTER}'-]*)[{BLANK}]*)*")
+_FIRST_CAPITALISED = re.compile(rf"(?:[{UPPER}](?:\.(?= )|[{LETTER}'-]*+)[{BLANK}]*+)*")
 _ENDS_SENTENCE = re.compile(rf"[.!?:{WIDE_STOP}][\"')\]{CLOSER}{WIDE_CLOSER}]*\Z")
 _CLAUSE_MARK = re.compile(rf"[{WIDE_STOP}]|[,.!?](?![^{BLANK}{WIDE}])|{WIDE_PUNCTUATION}")
 _TIMESTAMP = r"\d{4}[-/]\d\d[-/]\d\d|\d\d?:\d\d:\d\d|[A-Z][a-z]{2} +\d\d? \d\d:\d\d"

@@ -19,6 +19,7 @@ from spacy_crf_ner.pipeline.loading import crf_components
 from spacy_crf_ner.pipeline.ner.component import CrfNer
 from spacy_crf_ner.pipeline.ner.decoder import Found
 from spacy_crf_ner.pipeline.ner.gold import Annotation, solid_offsets
+from spacy_crf_ner.pipeline.ner.head_start import USUAL_TEMPERATURE
 from spacy_crf_ner.pipeline.ner.scoring import Labelled, SpanCounts, is_judged
 from spacy_crf_ner.pipeline.textcat.head_module import USUAL_MIX
 from spacy_crf_ner.pipeline.textcat.learning import gold_classes
@@ -28,7 +29,10 @@ _MOST_EXAMPLES = 2000
 _FEWEST_ENTITIES = 20
 _BONUSES = 0.0, 1.0, 2.0, 3.0, 4.0
 _PRIOR_STRENGTH = 2.0
+_TEMPERATURE_PRIOR = 5.0  # Worth about 100 entities.
 _FIRST_GUESS, _HALVINGS = 2.0, 5  # Searches from about 0.5 to 8, to within 5%.
+
+type Bonuses = tuple[float, float]  # For opening an outermost entity, and one inside another.
 
 
 class _DevSet:
@@ -40,20 +44,22 @@ class _DevSet:
         self._scanned, scores = component.score_docs(self._recognizer, docs)
         self._scores = list(scores)
         self._offsets = [solid_offsets(doc.text) for doc in docs]
-        self.gold = [Annotation.of(example.reference) for example in examples]
+        self.gold = [
+            Annotation.of(example.reference, nested=component.is_nested) for example in examples
+        ]
 
-    def decode(self, bonus: float, temperature: float = 1.0) -> Found:
-        moves = self._head.move_arrays(bonus)
+    def decode(self, bonus: Bonuses, temperature: float = 1.0) -> Found:
+        moves = self._head.move_arrays(*bonus)
         trial = replace(self._recognizer, moves=moves, temperature=temperature, threshold=0.0)
         return trial.decode(self._scores)
 
-    def entities(self, bonus: float) -> Iterator[list[Labelled]]:
+    def entities(self, bonus: Bonuses) -> Iterator[list[Labelled]]:
         """Those of each example, in the gold's offsets."""
         found = self._recognizer.place(self._scanned, self.decode(bonus))
         for offsets, places in zip(self._offsets, found, strict=True):
             yield [(offsets[start], offsets[end], label) for start, end, label, _ in places]
 
-    def verdicts(self, bonus: float) -> Iterator[float]:
+    def verdicts(self, bonus: Bonuses) -> Iterator[float]:
         """For each entity: 1 if it is right, 0 if wrong, or NaN if unknown."""
         for gold, found in zip(self.gold, self.entities(bonus), strict=True):
             expected = set(gold.entities)
@@ -63,11 +69,13 @@ class _DevSet:
 
 def fit_entities(component: CrfNer, examples: Sequence[Example]) -> None:
     dev = _DevSet(component, examples)
-    component.cfg["entity_bonus"] = bonus = _fit_bonus(dev)
-    component.cfg["temperature"] = _fit_temperature(dev, bonus) or component.cfg["temperature"]
+    bonus = _fit_bonuses(dev, nested=component.is_nested)
+    component.cfg["entity_bonus"], component.cfg["inner_bonus"] = bonus
+    fitted = _fit_temperature(dev, bonus, is_usual=component.ready_lang is not None)
+    component.cfg["temperature"] = fitted or component.cfg["temperature"]
 
 
-def _fit_bonus(dev: _DevSet) -> float:
+def _fit_bonuses(dev: _DevSet, *, nested: bool) -> Bonuses:
     """The score for opening an entity that gives the best F1, if its gain is more than chance.
 
     A model misses names unlike those it learnt, and a dev set can show how common they are.
@@ -76,21 +84,23 @@ def _fit_bonus(dev: _DevSet) -> float:
     is_whole = [not gold.unknown.any() for gold in dev.gold]
     expected = sum(len(gold.entities) for gold in compress(dev.gold, is_whole))
     if expected < _FEWEST_ENTITIES:
-        return 0.0
+        return 0.0, 0.0
 
-    def f1(bonus: float) -> float:
+    def f1(bonus: Bonuses) -> float:
         texts = zip((gold.entities for gold in dev.gold), dev.entities(bonus), strict=True)
         return SpanCounts(compress(texts, is_whole)).micro().f1
 
-    scores = {bonus: f1(bonus) for bonus in _BONUSES}
+    scores = {bonus: f1((bonus, 0.0)) for bonus in _BONUSES}
     scores[0.0] += 0.5 / expected**0.5  # The most that F1's standard error can be.
-    return max(scores, key=scores.__getitem__)
+    outer = max(scores, key=scores.__getitem__)
+    return max(((outer, inner) for inner in _BONUSES), key=f1) if nested else (outer, 0.0)
 
 
-def _fit_temperature(dev: _DevSet, bonus: float) -> float | None:
+def _fit_temperature(dev: _DevSet, bonus: Bonuses, *, is_usual: bool) -> float | None:
     """The one whose confidences best predict which entities are right, by Brier score.
 
-    A temperature divides all the CRF's scores, so it changes no entity.
+    A temperature divides all the CRF's scores, so it changes no entity. With `is_usual`, a
+    prior holds it near the one that suits a ready encoder, until the dev set is large.
     """
     verdicts = list(dev.verdicts(bonus))
     if np.isfinite(verdicts).sum() < _FEWEST_ENTITIES:
@@ -99,7 +109,8 @@ def _fit_temperature(dev: _DevSet, bonus: float) -> float | None:
     @cache
     def brier_score(temperature: float) -> float:
         confidences = dev.decode(bonus, temperature).confidences
-        return float(np.nanmean(np.subtract(confidences, verdicts) ** 2))
+        prior = is_usual * _TEMPERATURE_PRIOR * math.log(temperature / USUAL_TEMPERATURE) ** 2
+        return float(np.nansum(np.subtract(confidences, verdicts) ** 2)) + prior
 
     best = _FIRST_GUESS
     for halving in range(_HALVINGS):

@@ -1,11 +1,12 @@
-"""Teaching a finished classifier the texts that were held out as its dev set.
+"""Teaching a finished pipeline the texts that were held out as its dev set.
 
-A FAQ bot should know every question that it was given. The n-gram half learns in seconds, so it is
-trained again on all of them; the encoder and the calibration stay as the dev set chose them.
+A FAQ bot should know every question that it was given, and a tenth of a small corpus is too much
+to go without. The calibration stays as the dev set chose it.
 """
 
 import math
-from collections.abc import Collection, Sequence
+import random
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import torch
 from spacy.language import Language
@@ -13,17 +14,44 @@ from spacy.training import Example
 from thinc.api import Optimizer, get_torch_default_device, torch2xp, xp2torch
 
 from spacy_crf_ner.nn.layer import network_of
+from spacy_crf_ner.pipeline.ner.component import CrfNer
 from spacy_crf_ner.pipeline.textcat.learning import gold_classes, weigh
 from spacy_crf_ner.pipeline.textcat.model import classifiers
 from spacy_crf_ner.pipeline.textcat.ngram_module import hinge_gradient
 
 _BATCH, _EPOCHS = 32, 12
+_MOST_TAUGHT = 100  # Held-out texts. With more, the corpus is large enough not to miss them.
+
+
+def teach_entities(
+    component: CrfNer,
+    seen: Sequence[Example],
+    held_out: Sequence[Example],
+    *,
+    batcher: Callable[[Iterable[Example]], Iterable[list[Example]]],
+    rate: float,
+    dropout: float,
+) -> None:
+    """Each epoch mixes the held-out examples with twice as many others, so that those are kept."""
+    if len(held_out) > _MOST_TAUGHT:
+        return
+    calibrated, others = dict(component.cfg), min(len(seen), 2 * len(held_out))
+    epochs = (batcher([*held_out, *random.sample(seen, others)]) for _ in range(_EPOCHS))
+    batches = [batch for epoch in epochs for batch in epoch]
+    optimizer = Optimizer([rate / 2 * (1 - step / len(batches)) for step in range(len(batches))])
+    for batch in batches:
+        component.update(batch, drop=dropout, sgd=optimizer)
+        optimizer.step_schedules()
+    component.cfg.update(calibrated, labels=component.cfg["labels"])
 
 
 def refit_ngrams(
     nlp: Language, examples: Sequence[Example], *, rate: float, tuned: Collection[str]
 ) -> None:
-    """`rate` is the run's highest. The classifiers in `tuned` keep what they knew before it."""
+    """Train each classifier's n-gram half again, which takes seconds. Its encoder stays.
+
+    `rate` is the run's highest. The classifiers in `tuned` keep what they knew before it.
+    """
     texts = [example.predicted.text for example in examples]
     generator, device = torch.Generator().manual_seed(0), get_torch_default_device()
     steps = _EPOCHS * math.ceil(len(examples) / _BATCH)

@@ -25,11 +25,14 @@ from spacy_crf_ner.pipeline.tokenizers import blank_pipeline
 from spacy_crf_ner.training.config import classifying, finetuning
 from spacy_crf_ner.training.config.choosing import (
     BILSTM,
+    READY,
     apply_overrides,
     fresh_config,
+    make_nested,
     schedule,
     template_name,
 )
+from spacy_crf_ner.training.config.starting import starts_ready
 from spacy_crf_ner.training.history import Evaluation
 from spacy_crf_ner.training.preparation import PreparedData, choose_dev_set, write_data
 from spacy_crf_ner.training.run import Run
@@ -52,11 +55,13 @@ class Request:
     encoder: str | None = None
     vectors: str | None = None
     source: str | None = None
+    from_scratch: bool = False
     balance: bool = False
     resume: bool = False
     gpu_id: int = -1
     options: ReadOptions = field(default_factory=ReadOptions)
     overrides: dict[str, Any] = field(default_factory=dict)
+    effort: float = 1.0  # The share of the usual epochs and evaluations.
     gather: Gather | None = None  # Makes the training and dev records from those that are given.
 
     @property
@@ -148,9 +153,9 @@ def _complete_config(
         _list_labels(config, corpus.contents, corpus.folder)
     elif corpus.dev_is_train:
         del config["training"]["before_to_disk"]  # Calibrated on these, it would be too sure.
-    elif corpus.contents.classes and not request.dev:
+    elif not request.dev and (corpus.contents.classes or template == READY):
         config["paths"]["held_out"] = "${paths.dev}"
-    apply_overrides(config, schedule(template, corpus.contents, request.overrides))
+    apply_overrides(config, schedule(template, corpus.contents, request.overrides, request.effort))
     apply_overrides(config, request.overrides)
     _point_at(config, corpus.folder)
     classifying.follow_settings(config)
@@ -181,25 +186,44 @@ def _choose_config(
     if request.balance and not data.classes:
         raise InputError("--balance is for classes, and the training corpus has none.")
     tuned = finetuning.tuned_components(source, data) if source else {}
-    if request.balance and tuned.keys() - {"crf_ner"}:
-        raise InputError(f"--balance cannot change the classifier of {request.source}.")
-    if tuned and (request.encoder or request.vectors):
-        raise InputError(f"{request.source} has its encoder. Leave out --encoder and --vectors.")
-    kept = finetuning.encoder_kind(source, tuned.values()) if source and tuned else None
-    if kept not in (None, BILSTM) and len(tuned) < bool(data.labels) + bool(data.classes):
-        raise InputError(
-            f"{request.source} can be tuned for entities or for classes, and the corpus has both. "
-            "Train a new pipeline with --encoder, or drop one kind of label."
-        )
-    encoder = kept or request.encoder or BILSTM
-    config = fresh_config(_language(request, source), encoder, request.vectors)
+    kept = _kept_encoder(request, source, data, tuned) if source and tuned else None
+    lang, encoder = _language(request, source), kept or request.encoder or BILSTM
+    ready = (
+        encoder == BILSTM
+        and not (tuned or request.from_scratch)
+        and starts_ready(lang, source, vectors=request.vectors, settings=request.overrides, say=say)
+    )
+    config = fresh_config(lang, encoder, request.vectors, ready=ready)
     if data.classes:
         classifying.add_classifier(config, data, balance=request.balance, share=source is None)
+    if request.options.nested and data.labels:
+        make_nested(config, max(2, data.depth))
     if source is not None and request.source:
         finetuning.build_on(config, source, request.source, tuned)
         if data.labels and (lost := finetuning.lost_labels(source, data.labels)):
             say(f"Labels of the replaced ner that are lost: {', '.join(lost)}")
-    return config, template_name(encoder)
+    return config, template_name(encoder, ready=ready)
+
+
+def _kept_encoder(
+    request: Request, source: Language, data: PreparedData, tuned: dict[str, Any]
+) -> str:
+    """The kind of encoder that is tuned, if the request asks for nothing that it rules out."""
+    if request.balance and tuned.keys() - {"crf_ner"}:
+        raise InputError(f"--balance cannot change the classifier of {request.source}.")
+    if request.encoder or request.vectors or request.from_scratch:
+        raise InputError(
+            f"{request.source} has its encoder. Leave out --encoder, --vectors and --from-scratch."
+        )
+    if request.options.nested and "crf_ner" in tuned and not tuned["crf_ner"].is_nested:
+        raise InputError(f"{request.source} is flat. To train with --nested, leave out --from.")
+    kept = finetuning.encoder_kind(source, tuned.values())
+    if kept != BILSTM and len(tuned) < bool(data.labels) + bool(data.classes):
+        raise InputError(
+            f"{request.source} can be tuned for entities or for classes, and the corpus has both. "
+            "Train a new pipeline with --encoder, or drop one kind of label."
+        )
+    return kept
 
 
 def _list_labels(config: Config, data: PreparedData, folder: Path) -> None:

@@ -94,6 +94,11 @@ def make_progress_logger() -> Logger:
     return set_up
 
 
+def make_silent_logger() -> Callable[..., Any]:
+    """Shows nothing."""
+    return lambda *_, **__: (lambda info: None, lambda: None)
+
+
 def make_tensorboard_logger(log_dir: str) -> Logger:
     """The progress logger, and losses and dev scores written to `log_dir` for TensorBoard."""
 

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from spacy.language import Language
@@ -14,6 +14,8 @@ from spacy_crf_ner.corpora.shards import change_categories
 from spacy_crf_ner.corpora.splitting import count_seen_texts, split_records
 from spacy_crf_ner.corpora.summary import Summary
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.nesting import in_layers
+from spacy_crf_ner.pipeline.ner.head import MOST_LAYERS
 from spacy_crf_ner.text.docs import read_tokens
 from spacy_crf_ner.text.words import STARTS_SENTENCE
 
@@ -34,6 +36,7 @@ class PreparedData:
     labels: list[str]  # Of entities.
     classes: list[str]
     multilabel: bool
+    depth: int = 1  # Of the deepest entity.
 
 
 def choose_dev_set(
@@ -72,13 +75,16 @@ def write_data(
     summary = Summary()
     labels: set[str] = set()
     classes: set[str] = set()
-    texts = not_single = 0
+    texts = not_single = depth = 0
 
     def passages() -> Iterator[Record]:
-        nonlocal texts, not_single
+        nonlocal texts, not_single, depth
         for record in map(_with_hard_classes, train):
             labels.update(span.label for span in record.spans)
             classes.update(record.categories)
+            depth = max(depth, len(layers := in_layers(record.spans)))
+            for _ in chain(*layers[MOST_LAYERS:]):
+                summary.notice(f"spans over {MOST_LAYERS} deep, which are not learnt", record.place)
             not_single += bool(record.categories) and len(record.classes) != 1
             # Marginals are for the whole of a text, which the teacher was given as a passage.
             for passage in [record] if record.marginals else cut_into_passages(record, nlp):
@@ -103,7 +109,14 @@ def write_data(
         _fill_in_absent(classes, folder)
     for kind, tally in summary.notices.items():
         say(f"Note: {kind}: {tally.count:,} (first at {', '.join(map(str, tally.places))})")
-    return PreparedData(texts, summary.tokens, sorted(labels), sorted(classes), bool(not_single))
+    return PreparedData(
+        texts,
+        summary.tokens,
+        sorted(labels),
+        sorted(classes),
+        bool(not_single),
+        min(depth, MOST_LAYERS),
+    )
 
 
 def cut_into_passages(record: Record, nlp: Language) -> Iterator[Record]:

@@ -24,9 +24,10 @@ from spacy_crf_ner.export.pruning import has_table, shrink
 from spacy_crf_ner.nn.layer import NetworkShim, network_of, networks_in
 from spacy_crf_ner.nn.network import Network
 from spacy_crf_ner.nn.threads import one_thread
-from spacy_crf_ner.pipeline.loading import load_pipeline
+from spacy_crf_ner.pipeline.loading import crf_components, load_pipeline
+from spacy_crf_ner.pipeline.textcat.model import classifiers
 from spacy_crf_ner.training.checkpoint import restore_checkpoint
-from spacy_crf_ner.training.held_out import refit_ngrams
+from spacy_crf_ner.training.held_out import refit_ngrams, teach_entities
 from spacy_crf_ner.training.history import HISTORY_KEY, STEPS_KEY, Evaluation
 from spacy_crf_ner.training.run_folder import RunFolder
 
@@ -147,12 +148,16 @@ class Run:
 
     def _learn_held_out(self, best: Language) -> None:
         components = load_config(self._folder.config)["components"]
-        refit_ngrams(
-            best,
-            [example for read in self._corpora for example in read(best)],
-            rate=self._peak_rate,
-            tuned=[name for name, component in components.items() if "source" in component],
-        )
+        tuned = [name for name, component in components.items() if "source" in component]
+        seen, held_out = (list(read(best)) for read in self._corpora)
+        settings, rate = self._settings, self._peak_rate
+        if classifiers(best).keys() - settings["frozen_components"]:
+            refit_ngrams(best, seen + held_out, rate=rate, tuned=tuned)
+            return
+        fix_random_seed(0)  # A resumed run ends as a whole one does.
+        batcher, dropout = settings["batcher"], settings["dropout"]
+        for component in crf_components(best):
+            teach_entities(component, seen, held_out, batcher=batcher, rate=rate, dropout=dropout)
 
     def _count(self, batch: list[Any], losses: dict[str, float], seconds: float) -> None:
         progress = self._progress

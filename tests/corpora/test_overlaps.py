@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_crf_ner.corpora.record import outermost
+from spacy_crf_ner.nesting import outermost
 
 TEXT = "the Bank of China branch"
 BANK, CHINA = (4, 17, "ORG"), (12, 17, "LOC")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from spacy_crf_ner.nn.quantized import quantize_table
+from spacy_crf_ner.nn.quantized import as_floats, quantize_table
 from spacy_crf_ner.nn.saving import dump_network, load_network
 
 
@@ -12,3 +12,14 @@ def test_a_table_is_saved_in_its_bits_and_comes_back_whole(bits, width, size):
     saved = dump_network({}, arrays)
     assert len(saved) // 1000 == size + 4
     np.testing.assert_equal(load_network(saved)[1], arrays)
+
+
+def test_rows_that_training_left_alone_go_back_to_four_bits():
+    generator = np.random.default_rng(0)
+    table = as_floats(quantize_table({"table": generator.normal(size=(1000, 64))}, "table", bits=4))
+    table["table"][::4] += generator.normal(size=(250, 64)) / 10
+    arrays = quantize_table(table, "table")
+    saved = dump_network({}, arrays)
+    assert len(saved) // 1000 == (750 * 32 + 250 * 64) // 1000 + 4 + 1
+    np.testing.assert_equal(load_network(saved)[1], arrays)
+    np.testing.assert_allclose(as_floats(arrays)["table"], table["table"], atol=0.02)

@@ -46,3 +46,11 @@ def test_wrapped_prose_is_read_as_if_unwrapped(read, width):
 @pytest.mark.parametrize("text", ["I spoke to Pat\nJones about it.", "Pat\nJones visited Seoul."])
 def test_a_name_may_be_broken_in_a_short_line(read, text):
     assert read(text) == read(text.replace("\n", " "))
+
+
+@pytest.mark.parametrize(
+    "run", ["FOUND AMONG THE PAPERS OF THE LATE DIEDRICH", "Ab" * 28, "A" * 56]
+)
+def test_a_long_run_of_capitals_beside_a_line_break_is_read(read, run):
+    text = f"AS IT WAS {run} .\nA line of prose that is long enough to have been wrapped\n{run}@ x"
+    assert "".join(read(text).replace("¶", "").split()) == "".join(text.split())

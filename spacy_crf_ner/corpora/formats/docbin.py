@@ -6,9 +6,10 @@ from itertools import groupby
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from spacy_crf_ner.corpora.groups import UNLABELLED
-from spacy_crf_ner.corpora.record import SPANS_KEY, Place, Record, Span, outer_first
+from spacy_crf_ner.corpora.record import Place, Record, Span
 from spacy_crf_ner.corpora.source import Source
+from spacy_crf_ner.nesting import SPANS_KEY, outer_first
+from spacy_crf_ner.pipeline.ner.gold import has_only_a_group
 from spacy_crf_ner.tags import UNNAMED_LABEL
 
 _ZLIB_STARTS = (b"x\x01", b"x\x9c", b"x\xda")
@@ -49,7 +50,7 @@ def from_doc(doc: Doc, place: Place, *, nested: bool = False) -> Record:
     spans = tuple(Span(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents)
     if nested:
         spans = outer_first(_grouped_spans(doc).union(spans))
-    unknown = () if nested and _has_only_a_group(doc) else tuple(_find_unknown(doc))
+    unknown = () if nested and has_only_a_group(doc) else tuple(_find_unknown(doc))
     categories = {str(name): float(score) for name, score in doc.cats.items()}
     return Record(doc.text, spans, categories, unknown, place, nested=nested)
 
@@ -57,12 +58,6 @@ def from_doc(doc: Doc, place: Place, *, nested: bool = False) -> Record:
 def _grouped_spans(doc: Doc) -> set[Span]:
     group = doc.spans.get(SPANS_KEY, ())
     return {Span(span.start_char, span.end_char, span.label_ or UNNAMED_LABEL) for span in group}
-
-
-def _has_only_a_group(doc: Doc) -> bool:
-    """A corpus made for `spancat` tags no token, though its text is labelled throughout."""
-    is_labelled = SPANS_KEY in doc.spans and UNLABELLED not in doc.spans[SPANS_KEY].attrs
-    return is_labelled and not doc.has_annotation("ENT_IOB")
 
 
 def _find_unknown(doc: Doc) -> Iterator[tuple[int, int]]:

@@ -60,14 +60,18 @@ class BiLstmNetwork(Network[BiLstmPredictor]):
 
     def load(self, description: Description, arrays: Arrays) -> None:
         """The kernels check no bounds, so the shapes must be those that the settings give."""
-        width, embed_width, depth = (self.settings[k] for k in ("width", "embed_width", "depth"))
-        if (
-            arrays["table.weight"].shape != (1 + len(arrays[f"table.{KEYS}"]), embed_width)
-            or arrays["lstm.layers.0.0.weight_ih_l0"].shape != (4 * width, embed_width)
-            or sum(name.endswith(".0.weight_ih_l0") for name in arrays) != depth
-        ):
+        shape, rows = shape_of(arrays), 1 + len(arrays[f"table.{KEYS}"])
+        is_as_set = shape.items() <= self.settings.items()
+        if not is_as_set or arrays["table.weight"].shape != (rows, shape["embed_width"]):
             raise ValueError("The BiLSTM was saved with another width, depth or embed_width.")
         super().load(description, arrays)
+
+
+def shape_of(arrays: Arrays) -> dict[str, int]:
+    """The settings with which these weights were made."""
+    gates, embed_width = arrays["lstm.layers.0.0.weight_ih_l0"].shape
+    depth = sum(name.endswith(".0.weight_ih_l0") for name in arrays)
+    return {"width": gates // 4, "depth": depth, "embed_width": embed_width}
 
 
 def build_bilstm(

@@ -76,11 +76,11 @@ def confusion_view(scores: Scores, mistakes: Sequence[Mistake], swap: Kind) -> C
 
 def transition_matrix(component: CrfNer, support: Mapping[str, int]) -> Matrix:
     """Scores for a move from each tag to each, for the `MOST_LABELS` commonest labels."""
-    labels = component.labels
-    commonest = sorted(range(len(labels)), key=lambda number: -support.get(labels[number], 0))
+    labels = {number: name for name, number in component.numbers.of.items()}
+    commonest = sorted(labels, key=lambda number: -support.get(labels[number], 0))
     shown = sorted(commonest[:MOST_LABELS])
     tags = [OUTSIDE, *(tag_id(label, role) for label in shown for role in range(len(ROLES)))]
-    scores = component.head.move_arrays()[0][tags][:, tags]
+    scores = component.head.move_arrays()[0][0][tags][:, tags]
     largest = float(abs(scores[scores > -math.inf]).max()) or 1.0
     cells = [
         [

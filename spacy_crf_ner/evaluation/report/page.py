@@ -1,20 +1,17 @@
 """The HTML report: one page that loads nothing else."""
 
-import base64
-import hashlib
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from typing import Any
 
 from spacy.language import Language
 
-from spacy_crf_ner.errors import import_extra
 from spacy_crf_ner.evaluation.calibration import calibration_bins
 from spacy_crf_ner.evaluation.mistakes import Kind
 from spacy_crf_ner.evaluation.notes import notes
 from spacy_crf_ner.evaluation.report import plots
 from spacy_crf_ner.evaluation.report.excerpts import pack_mistakes
 from spacy_crf_ner.evaluation.report.matrices import MOST_LABELS, confusion_view, transition_matrix
+from spacy_crf_ner.evaluation.report.templates import load_template, read_asset
 from spacy_crf_ner.evaluation.result import Result
 from spacy_crf_ner.pipeline.loading import crf_components
 
@@ -39,8 +36,8 @@ def render_report(
         *(categories.per_label if categories else ()),
     ]
     labels = list(dict.fromkeys(scored))
-    style, script = _read("report.css"), _read("report.js")
-    return _template().render(
+    style, script = read_asset("report.css"), read_asset("report.js")
+    return load_template("report.html.jinja", Kind=Kind, MOST_LABELS=MOST_LABELS).render(
         pipeline=pipeline,
         corpus=corpus,
         lang=nlp.lang,
@@ -54,8 +51,6 @@ def render_report(
         training=_training(history),
         style=style,
         script=script,
-        style_hash=_hash(style),
-        script_hash=_hash(script),
         **_matrices(result, nlp),
     )
 
@@ -106,28 +101,3 @@ def _training(history: Sequence[Mapping[str, Any]]) -> dict[str, Any] | None:
         "best": max(reversed(history), key=lambda row: row["score"]),
         "last": history[-1],
     }
-
-
-def _template() -> Any:
-    jinja2 = import_extra("jinja2", extra="train")
-    environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(_read),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    environment.filters["percent"] = lambda share: f"{100 * share:.1f}"
-    environment.filters["number"] = lambda value: f"{value:,.0f}"
-    environment.globals |= {"Kind": Kind, "MOST_LABELS": MOST_LABELS}
-    return environment.get_template("report.html.jinja")
-
-
-def _read(name: str) -> str:
-    return files("spacy_crf_ner.evaluation.report").joinpath(name).read_text(encoding="utf-8")
-
-
-def _hash(source: str) -> str:
-    """How a content-security policy names the one inline script or style that it allows."""
-    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

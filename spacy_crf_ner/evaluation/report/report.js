@@ -36,22 +36,25 @@ function colour(node, label) {
   return node;
 }
 
+// Marks may lie inside each other.
 function markedText(text, marks, others) {
   const characters = Array.from(text); // Offsets count code points, not UTF-16 units.
-  const slice = (start, end) => characters.slice(start, end).join("");
   const own = new Set(marks);
-  const line = element("span", "text");
-  let done = 0;
-  for (const mark of [...marks, ...others].sort((a, b) => a[0] - b[0])) {
-    const [start, end, label] = mark;
-    const node = element(own.has(mark) ? "mark" : "u", "", slice(start, end));
-    if (own.has(mark)) node.append(element("bdi", "tag", labels[label]));
-    else node.title = labels[label];
-    line.append(slice(done, start), colour(node, label));
-    done = end;
+  const waiting = [...others, ...marks].sort((a, b) => a[0] - b[0] || b[1] - a[1]);
+  function fill(node, done, limit) {
+    while (waiting.length && waiting[0][0] < limit) {
+      const mark = waiting.shift();
+      const [start, end, label] = [Math.max(mark[0], done), Math.min(mark[1], limit), mark[2]];
+      const child = fill(element(own.has(mark) ? "mark" : "u", ""), start, end);
+      if (own.has(mark)) child.append(element("bdi", "tag", labels[label]));
+      else child.title = labels[label];
+      node.append(characters.slice(done, start).join(""), colour(child, label));
+      done = end;
+    }
+    node.append(characters.slice(done, limit).join(""));
+    return node;
   }
-  line.append(slice(done));
-  return line;
+  return fill(element("span", "text"), 0, characters.length);
 }
 
 function classChips(marks) {

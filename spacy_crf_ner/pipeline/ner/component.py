@@ -18,6 +18,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy
 from thinc.types import Floats2d
 
 from spacy_crf_ner.batching import batch_in_order
+from spacy_crf_ner.encoders.bilstm.from_ready import ReadyNetwork
 from spacy_crf_ner.encoders.windowed import (
     WindowEncoder,
     window_encoder,
@@ -26,10 +27,12 @@ from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.nn.devices import selected, tokens_at_once
 from spacy_crf_ner.nn.layer import network_of
 from spacy_crf_ner.nn.saving import SAVED_FORMAT, check_format
-from spacy_crf_ner.pipeline.ner.alternatives import Readings
+from spacy_crf_ner.pipeline.ner.alternatives import best_readings
 from spacy_crf_ner.pipeline.ner.confidence import register_extension
-from spacy_crf_ner.pipeline.ner.gold import Survey
+from spacy_crf_ner.pipeline.ner.gold import Survey, spans_of
 from spacy_crf_ner.pipeline.ner.head import CrfHead, head_of
+from spacy_crf_ner.pipeline.ner.head_start import USUAL_TEMPERATURE, guess_head
+from spacy_crf_ner.pipeline.ner.label_numbers import LabelNumbers, number_labels
 from spacy_crf_ner.pipeline.ner.presets import Presets, to_spans, write_entities
 from spacy_crf_ner.pipeline.ner.reading import ScannerSource, unit_of
 from spacy_crf_ner.pipeline.ner.recognizer import Place, Recognizer
@@ -43,7 +46,8 @@ if TYPE_CHECKING:
     from spacy_crf_ner.pipeline.ner.targets import Targets
 
 _SAMPLE_SIZE = 100
-_UNCALIBRATED = {"temperature": 1.0, "entity_bonus": 0.0}
+_NO_BONUS = {"entity_bonus": 0.0, "inner_bonus": 0.0}
+_UNCALIBRATED = {"temperature": 1.0, **_NO_BONUS}
 
 
 class CrfNer(TrainablePipe):
@@ -103,7 +107,15 @@ class CrfNer(TrainablePipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self.cfg["labels"])
+        return tuple(self.numbers.of)
+
+    @property
+    def numbers(self) -> LabelNumbers:
+        return number_labels(tuple(self.cfg["labels"]))
+
+    @property
+    def is_nested(self) -> bool:
+        return self.head.layers > 1
 
     @property
     def label_data(self) -> list[str]:
@@ -132,6 +144,12 @@ class CrfNer(TrainablePipe):
                 return window_encoder(component.model)
         return window_encoder(tok2vec)
 
+    @property
+    def ready_lang(self) -> str | None:
+        """The ready pipeline from which the encoder started, if it did."""
+        network = self.encoder and network_of(self.encoder)
+        return network.lang if isinstance(network, ReadyNetwork) else None
+
     def window_plan(self) -> WindowPlan:
         if self.lookahead is not None and self.encoder is None:
             raise InputError(
@@ -154,8 +172,8 @@ class CrfNer(TrainablePipe):
             scanner=self.scanner,
             encoder=None if encoder is None else network_of(encoder),
             head=self.head,
-            labels=self.labels,
-            moves=self.head.move_arrays(self.cfg["entity_bonus"]),
+            labels=self.numbers,
+            moves=self.head.move_arrays(self.cfg["entity_bonus"], self.cfg.get("inner_bonus", 0.0)),
             plan=self.window_plan(),
             temperature=float(self.cfg["temperature"]),
             threshold=self.threshold,
@@ -172,7 +190,7 @@ class CrfNer(TrainablePipe):
         self.cfg["labels"].append(label)
         self.vocab.strings.add(label, allow_transient=False)
         if self.head.width is not None:
-            self.head.module.grow(len(self.labels))
+            self.head.module.grow(len(self.cfg["labels"]))
         return 1
 
     # Prediction
@@ -190,12 +208,16 @@ class CrfNer(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], predictions: list[list[Place]]) -> None:
         for doc, places in zip(docs, predictions, strict=True):
-            write_entities(doc, places, overwrite=self.overwrite)
+            write_entities(doc, places, overwrite=self.overwrite, nested=self.is_nested)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        return super().score(examples, nested=self.is_nested, **kwargs)
 
     def alternatives(self, doc: Doc, n: int = 5) -> list[tuple[list[Span], float]]:
         """The `n` most probable sets of entities for the whole Doc, best first.
 
-        Each holds the entities that other components set. `threshold` does not apply.
+        Each holds the entities that other components set. `threshold` does not apply. A nested
+        model gives its outermost entities.
         """
 
         def presets() -> Presets:
@@ -205,10 +227,9 @@ class CrfNer(TrainablePipe):
         scanned, scores = self.score_docs(recognizer, [doc], [fixed])
         if not len(scanned.words):
             return [(list(fixed.entities), 1.0)]
-        every = Readings(Scores.join(list(scores)), recognizer.moves, recognizer.temperature)
         readings = [
             (fixed.around(recognizer.place(scanned, found)[0]), probability)
-            for found, probability in every.best(n)
+            for found, probability in best_readings(recognizer, list(scores), n)
         ]
         to_spans(doc, [place for places, _ in readings for place in places])  # Splits tokens once.
         kept = presets().entities
@@ -232,7 +253,9 @@ class CrfNer(TrainablePipe):
         batches, start = [], 0
         for batch in windows.batches(tokens_at_once(self.head.device)):
             own = batch.rows(CORE_START)
-            batches.append(lay_out_scores(batch, rows[own + (start - own[0])]))
+            batches.append(
+                lay_out_scores(batch, rows[own + (start - own[0])], layers=self.head.layers)
+            )
             start += batch.lengths(CORE_START, CORE_END).sum()
         return scanned, batches
 
@@ -275,7 +298,9 @@ class CrfNer(TrainablePipe):
         """Make fresh weights for `labels` and the labels of the examples."""
         validate_get_examples(get_examples, "CrfNer.initialize")
         self._note_unit()
-        survey = Survey(get_examples(), lambda doc: self._read_to_train([doc])[0].words)
+        survey = Survey(
+            get_examples(), lambda doc: self._read_to_train([doc])[0].words, layers=self.head.layers
+        )
         survey.check_alignment()
         for label in [*(labels or ()), *sorted(survey.labels)]:
             self.add_label(label)
@@ -285,9 +310,12 @@ class CrfNer(TrainablePipe):
                 f"list them in the config: [initialize.components.{self.name}] labels = [...]"
             )
         self.cfg.update(_UNCALIBRATED, ties_compounds=False)
-        self.head.module.n_labels = len(self.labels)
+        self.head.module.n_labels = len(self.cfg["labels"])
         docs = (example.predicted for example in get_examples())
         self.model.initialize(X=list(islice(filter(len, docs), _SAMPLE_SIZE)))
+        if self.ready_lang:
+            self.head.module.start_from(guess_head(self.ready_lang, self.numbers, get_examples()))
+            self.cfg["temperature"] = USUAL_TEMPERATURE
         if nlp is not None:
             declare_requirements(nlp)
 
@@ -303,7 +331,8 @@ class CrfNer(TrainablePipe):
         examples = list(examples)
         validate_examples(examples, "CrfNer.update")
         self._require_weights()
-        for label in sorted({span.label_ for each in examples for span in each.reference.ents}):
+        spans = [span for each in examples for span in spans_of(each.reference, self.is_nested)]
+        for label in sorted({span.label_ for span in spans}):
             self.add_label(label)
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
@@ -312,7 +341,7 @@ class CrfNer(TrainablePipe):
         if not len(scanned.words):
             return losses
         # These made up for other weights.
-        self.cfg.update(entity_bonus=0.0, ties_compounds=False)
+        self.cfg.update(_NO_BONUS, ties_compounds=False)
         set_dropout_rate(self.model, drop)
         targets = self._targets(examples, scanned)
         from spacy_crf_ner.pipeline.ner import learning
@@ -341,7 +370,7 @@ class CrfNer(TrainablePipe):
         head = self.head.module  # Names the extra, if torch is missing.
         from spacy_crf_ner.pipeline.ner.targets import Targets
 
-        return Targets(examples, scanned, self.labels, head)
+        return Targets(examples, scanned, self.numbers, head)
 
     def _read_to_train(self, docs: list[Doc]) -> tuple[Scanned, np.ndarray | None]:
         """A tok2vec that is shared, or not ours, learns from a gradient for each token."""
@@ -379,5 +408,5 @@ class CrfNer(TrainablePipe):
         if "reads" not in self.cfg:  # Format 1 read whatever its pipeline's tokenizer made.
             self._note_unit()
         self.cfg["format"] = SAVED_FORMAT
-        if (saved := self.head.description) and saved["n_labels"] != len(self.labels):
+        if (saved := self.head.description) and saved["n_labels"] != len(self.cfg["labels"]):
             raise InputError(f"Cannot load {self.name!r} from {source}: its labels are missing.")

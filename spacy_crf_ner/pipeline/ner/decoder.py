@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from spacy_crf_ner.pipeline.ner.head import MoveArrays
+from spacy_crf_ner.pipeline.ner.label_numbers import LabelNumbers
 from spacy_crf_ner.pipeline.ner.scores import Scores
 
 if TYPE_CHECKING:
@@ -34,6 +35,15 @@ class Found(NamedTuple):
             return parts[0]
         return cls(*map(np.concatenate, zip(NOTHING, *parts, strict=True)))
 
+    def where(self, index: np.ndarray) -> "Found":
+        return Found(self.spans[index], self.confidences[index])
+
+    def renamed(self, labels: LabelNumbers) -> "Found":
+        """Without the labels that are dropped, and with one number for each name."""
+        firsts = labels.firsts[self.spans[:, 2]]
+        spans = np.column_stack([self.spans[:, :2], firsts])
+        return Found(spans, self.confidences.clip(max=1)).where(firsts >= 0)
+
 
 NOTHING = Found(np.zeros((0, 3), np.int64), np.zeros(0))
 
@@ -48,7 +58,13 @@ class Decoder:
         self._tags = np.zeros(0, np.int64)  # Those that are committed, from `_first` on.
         self._held: Scores | None = None  # From `_first` on, and the windows not yet committed.
 
-    def advance(self, scores: Scores, moves: MoveArrays, temperature: float) -> Found:
+    def advance(
+        self,
+        scores: Scores,
+        moves: MoveArrays,
+        temperature: float,
+        labels: LabelNumbers | None = None,
+    ) -> Found:
         """The entities that these further scores make final.
 
         `moves` allow only BILUO's moves. They are read once, so pass new arrays to change them.
@@ -61,8 +77,14 @@ class Decoder:
         search = _prepare(moves, temperature)
         steps, spans, reached = search.commit(scores, tags, state)
         confidences = search.weigh(scores, tags, steps, spans)
+        for others in labels.namesakes if labels else ():  # A merged label is any of its parts.
+            is_other = others[spans[:, 2]] != spans[:, 2]
+            confidences += is_other * search.weigh(
+                scores, LabelNumbers.retag(tags, others), steps, spans
+            )
         self._keep(scores, tags, *reached)  # Last, so that a failure changes nothing.
-        return Found(np.add(spans, (first, first, 0)) if first else spans, confidences)
+        found = Found(np.add(spans, (first, first, 0)) if first else spans, confidences)
+        return found if labels is None or labels.is_plain else found.renamed(labels)
 
     def _keep(
         self, scores: Scores, tags: np.ndarray, window: int, done: int, settled: int, sentence: int

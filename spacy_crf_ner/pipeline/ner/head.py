@@ -19,6 +19,8 @@ from spacy_crf_ner.tags import OUTSIDE, count_tags, legal_moves
 # Scores for moving between tags, into a sentence and out of it, in float64; -inf where illegal.
 MoveArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
+MOST_LAYERS = 8
+
 
 class HeadPredictor(Linear):
     def __init__(self, description: Description, arrays: Arrays) -> None:
@@ -26,20 +28,29 @@ class HeadPredictor(Linear):
         legal = legal_moves(description["n_labels"])
         masks = (legal.transitions, legal.start, legal.end)
         transitions, self._start, self._end = (np.where(mask, 0.0, -np.inf) for mask in masks)
-        self._transitions = transitions + arrays["transitions"]
-        self._moves: dict[float, MoveArrays] = {}
+        self._transitions = transitions + arrays["transitions"].reshape(-1, *transitions.shape)
+        self._moves: dict[tuple[float, float], tuple[MoveArrays, ...]] = {}
 
-    def moves(self, entity_bonus: float) -> MoveArrays:
-        """Each move that opens an entity gains the bonus."""
-        if entity_bonus not in self._moves:
-            opening = np.where(self._start == 0, entity_bonus, 0.0)
-            opening[OUTSIDE] = 0
-            moves = self._transitions + opening, self._start + opening, self._end
-            self._moves[entity_bonus] = moves
-        return self._moves[entity_bonus]
+    def moves(self, bonuses: tuple[float, float]) -> tuple[MoveArrays, ...]:
+        """Each move that opens an entity gains a bonus: the outermost layer's, or the others'."""
+        if bonuses not in self._moves:
+            opens = self._start == 0
+            opens[OUTSIDE] = False
+            openings = (opens * bonuses[layer > 0] for layer in range(len(self._transitions)))
+            self._moves[bonuses] = tuple(
+                (transitions + opening, self._start + opening, self._end)
+                for transitions, opening in zip(self._transitions, openings, strict=True)
+            )
+        return self._moves[bonuses]
 
 
 class CrfHead(Network[HeadPredictor]):
+    """The layers' tags lie side by side in its scores, and their transitions one below another."""
+
+    @property
+    def layers(self) -> int:
+        return self.settings["layers"]
+
     @property
     def width(self) -> int | None:
         """Of the vectors that it takes, or None if it has no weights."""
@@ -54,12 +65,17 @@ class CrfHead(Network[HeadPredictor]):
         return HeadPredictor(description, arrays)
 
     def load(self, description: Description, arrays: Arrays) -> None:
-        if arrays["weight"].shape != (count_tags(description["n_labels"]), description["width"]):
-            raise ValueError("The CRF's weights do not have the shape that is saved with them.")
+        tags = count_tags(description["n_labels"])
+        shapes = (self.layers * tags, description["width"]), (self.layers * tags, tags)
+        if (arrays["weight"].shape, arrays["transitions"].shape) != shapes:
+            raise ValueError("The CRF's weights do not fit its labels, width and layers.")
         super().load(description, arrays)
 
-    def move_arrays(self, entity_bonus: float = 0.0) -> MoveArrays:
-        return self.predictor.moves(entity_bonus)
+    def move_arrays(
+        self, entity_bonus: float = 0.0, inner_bonus: float = 0.0
+    ) -> tuple[MoveArrays, ...]:
+        """For each layer, from the outermost inwards."""
+        return self.predictor.moves((entity_bonus, inner_bonus))
 
     def predict(self, inputs: Any) -> Any:
         self.check_width(inputs)
@@ -75,17 +91,22 @@ class CrfHead(Network[HeadPredictor]):
 
 
 def build_crf(
-    tok2vec: Model[list[Doc], list[Floats2d]], learn_transitions: bool = True, lr_scale: float = 1.0
+    tok2vec: Model[list[Doc], list[Floats2d]],
+    learn_transitions: bool = True,
+    lr_scale: float = 1.0,
+    layers: int = 1,
 ) -> Model[list[Doc], Floats2d]:
     """Scores each BILUO tag at each token.
 
     tok2vec: One of our encoders, any other spaCy tok2vec, or a listener.
     learn_transitions: False trains a softmax at each token. Decoding still allows only legal tags.
     lr_scale: The learning rate of this layer, as a multiple of the optimizer's.
+    layers: How deep entities may nest. Each depth has a CRF of its own on the one encoder.
     """
-    head = network_layer(
-        "crf_head", CrfHead(learn_transitions=learn_transitions, lr_scale=lr_scale)
-    )
+    if not 1 <= layers <= MOST_LAYERS:
+        raise InputError(f"layers is from 1 to {MOST_LAYERS}; got {layers}")
+    network = CrfHead(learn_transitions=learn_transitions, lr_scale=lr_scale, layers=layers)
+    head = network_layer("crf_head", network)
     return Model(
         "crf", _forward, init=_initialize, layers=[tok2vec, head], refs={"tok2vec": tok2vec}
     )

@@ -8,7 +8,9 @@ import numpy as np
 from spacy.attrs import ENT_IOB, IDX, LENGTH
 from spacy.tokens import Doc, Span
 
+from spacy_crf_ner.nesting import SPANS_KEY, outermost
 from spacy_crf_ner.pipeline.ner.confidence import get_confidence, set_confidence
+from spacy_crf_ner.pipeline.ner.gold import spans_of
 from spacy_crf_ner.pipeline.ner.recognizer import Place
 from spacy_crf_ner.pipeline.ner.splitting import split_tokens
 from spacy_crf_ner.text.words import BARRED, Words
@@ -66,11 +68,26 @@ def to_spans(doc: Doc, places: Sequence[Place]) -> list[Span]:
     return spans  # type: ignore[return-value]
 
 
-def write_entities(doc: Doc, places: Sequence[Place], *, overwrite: bool) -> None:
-    """Add to `doc.ents` or replace them, and keep blocked tokens blocked."""
+def write_entities(
+    doc: Doc, places: Sequence[Place], *, overwrite: bool, nested: bool = False
+) -> None:
+    """Add to `doc.ents` or replace them. With `nested`, they are the outermost of a span group."""
     spans = to_spans(doc, places)
     for span, place in zip(spans, places, strict=True):
         set_confidence(span, place[3])
+    if not nested:
+        _set_entities(doc, spans, overwrite=overwrite)
+        return
+    has_presets = doc.has_annotation(ENT_IOB)
+    rows = [(*place[:2], span) for place, span in zip(places, spans, strict=True)]
+    _set_entities(doc, [span for _, _, span in outermost(rows)], overwrite=overwrite)
+    doc.spans[SPANS_KEY] = spans if overwrite else [*doc.spans.get(SPANS_KEY, ()), *spans]
+    if len(doc.spans[SPANS_KEY]) > len(spans) or has_presets:
+        doc.spans[SPANS_KEY] = spans_of(doc, True)
+
+
+def _set_entities(doc: Doc, spans: list[Span], *, overwrite: bool) -> None:
+    """Blocked tokens stay blocked."""
     if not doc.has_annotation(ENT_IOB):
         doc.set_ents(spans)
     elif overwrite:

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from thinc.api import to_numpy
 
 from spacy_crf_ner.nn.devices import predict_in_batches
 from spacy_crf_ner.nn.network import Network
-from spacy_crf_ner.pipeline.ner.decoder import Decoder, Found
+from spacy_crf_ner.pipeline.ner.decoder import Found
 from spacy_crf_ner.pipeline.ner.head import CrfHead, MoveArrays
+from spacy_crf_ner.pipeline.ner.label_numbers import LabelNumbers
+from spacy_crf_ner.pipeline.ner.layers import LayeredDecoder
 from spacy_crf_ner.pipeline.ner.scores import Scores, lay_out_scores
 from spacy_crf_ner.text.scanner import Scanned, Scanner
 from spacy_crf_ner.text.windows import WindowPlan, Windows, cut_windows
@@ -37,8 +40,8 @@ class Recognizer:
     scanner: Scanner | None  # None if the model reads a Doc's tokens.
     encoder: Network | None  # None if the tok2vec is not one of ours.
     head: CrfHead
-    labels: Sequence[str]
-    moves: MoveArrays
+    labels: LabelNumbers
+    moves: Sequence[MoveArrays]  # For each layer.
     plan: WindowPlan
     temperature: float
     threshold: float
@@ -67,15 +70,17 @@ class Recognizer:
             return to_numpy(self.head.predict(self.encoder.predict(batch.widened())))
 
         for batch, rows in predict_in_batches(score_batch, windows, self.head.device):
-            yield lay_out_scores(batch, rows, ties_compounds=self.ties_compounds)
+            yield lay_out_scores(
+                batch, rows, layers=len(self.moves), ties_compounds=self.ties_compounds
+            )
 
-    def decode(self, batches: Iterable[Scores], decoder: Decoder | None = None) -> Found:
+    def decode(self, batches: Iterable[Scores], decoder: LayeredDecoder | None = None) -> Found:
         """The entities that are sure enough. A stream passes the decoder that it has kept."""
-        advance = (decoder or Decoder()).advance
-        found = Found.join([advance(each, self.moves, self.temperature) for each in batches])
-        if not self.threshold:
-            return found
-        return Found(*(part[found.confidences >= self.threshold] for part in found))
+        advance = (decoder or LayeredDecoder(len(self.moves))).advance
+        found = Found.join(
+            [advance(each, self.moves, self.temperature, self.labels) for each in batches]
+        )
+        return found.where(found.confidences >= self.threshold) if self.threshold else found
 
     def place(self, scanned: Scanned, found: Found) -> list[list[Place]]:
         """Each text's entities."""
@@ -90,5 +95,5 @@ class Recognizer:
         firsts, stops, labels = found.spans.T
         starts = words.spans[firsts - first_word, 0].tolist()
         ends = words.spans[stops - (first_word + 1), 1].tolist()
-        names = map(self.labels.__getitem__, labels.tolist())
+        names: Any = map(self.labels.names.__getitem__, labels.tolist())
         return list(zip(starts, ends, names, found.confidences.tolist(), strict=True))

@@ -17,7 +17,7 @@ _JOINS_WORDS = re.compile(r"[-‐‑]")
 
 
 class Scores(NamedTuple):
-    cores: np.ndarray  # [words, tags]
+    cores: np.ndarray  # [words, tags], with a nested model's layers side by side.
     previews: np.ndarray  # Of right contexts. One stands in until the next window's scores come.
     windows: np.ndarray  # [windows, 3]: the lengths of those two, and 1 if the sentence goes on.
 
@@ -33,30 +33,46 @@ class Scores(NamedTuple):
         cores, previews, _ = self.windows.cumsum(0)[cuts - 1].T
         return list(map(Scores, *map(np.split, self, (cores, previews, cuts))))
 
+    def by_layer(self, layers: int) -> list["Scores"]:
+        if layers == 1:
+            return [self]
+        cores, previews = (
+            np.ascontiguousarray(_in_layers(rows, layers).swapaxes(0, 1)) for rows in self[:2]
+        )
+        return [Scores(*own, self.windows) for own in zip(cores, previews, strict=True)]
+
     def sentence_edges(self) -> list[int]:
         """Where each sentence starts, and then where the last one ends."""
         return [0, *self.windows[:, 0].cumsum()[self.windows[:, 2] == 0].tolist()]
 
 
-def lay_out_scores(windows: Windows, rows: np.ndarray, *, ties_compounds: bool = False) -> Scores:
+def lay_out_scores(
+    windows: Windows, rows: np.ndarray, *, layers: int = 1, ties_compounds: bool = False
+) -> Scores:
     """`rows`, which this changes, has the scores of each window's core and right context."""
     if ties_compounds:
         _tie_compounds(windows, rows)
     if (windows.words.flags & BARRED).any():
         is_barred = windows.words.flags[windows.rows(CORE_START, END)] & BARRED > 0
-        rows[is_barred, OUTSIDE + 1 :] = -np.inf
+        _in_layers(rows, layers)[is_barred, :, OUTSIDE + 1 :] = -np.inf
     table = np.empty((len(windows), 3), np.int64)
     np.subtract(windows.bounds[:, CORE_END:], windows.bounds[:, CORE_START:END], table[:, :2])
     table[:, 2] = has_preview = table[:, 1] > 0
-    if windows.is_doubtful.any() and rows.shape[1] > 1:
+    if windows.is_doubtful.any() and rows.shape[1] > layers:
+        outermost = _in_layers(rows, layers)[:, 0]
         lasts = table[:, :2].cumsum()[1::2][windows.is_doubtful] - 1
         # A trained CRF can score I near O everywhere, so the word before must be open too.
-        is_open = _is_open(rows[lasts - 1], 0.0) | (table[windows.is_doubtful, 0] == 1)
-        table[windows.is_doubtful, 2] = is_open & _is_open(rows[lasts], _MARGIN)
+        is_open = _is_open(outermost[lasts - 1], 0.0) | (table[windows.is_doubtful, 0] == 1)
+        table[windows.is_doubtful, 2] = is_open & _is_open(outermost[lasts], _MARGIN)
     if not has_preview.any():
         return Scores(rows, rows[:0], table)
     is_core = np.tile([True, False], len(table)).repeat(table[:, :2].ravel())
     return Scores(rows[is_core], rows[~is_core], table)
+
+
+def _in_layers(rows: np.ndarray, layers: int) -> np.ndarray:
+    """A view as `[words, layers, tags]`."""
+    return rows.reshape(len(rows), layers, rows.shape[1] // layers, copy=False)
 
 
 def _is_open(rows: np.ndarray, margin: float) -> np.ndarray:

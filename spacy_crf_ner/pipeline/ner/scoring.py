@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from spacy.training import Example
 
+from spacy_crf_ner.nesting import SPANS_KEY
 from spacy_crf_ner.pipeline.ner.gold import Annotation
 
 type Labelled = tuple[int, int, str]  # Start, end and label.
@@ -65,17 +66,28 @@ def is_judged(entity: Labelled, unknown: np.ndarray) -> bool:
     return not unknown[entity[0] : entity[1]].all()
 
 
-def score_entities(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-    """spaCy's `ents_*` scores, on character offsets, whatever the two Docs' tokens."""
-    counts = SpanCounts(map(_gold_and_judged, examples))
+def score_entities(
+    examples: Iterable[Example], *, nested: bool = False, **kwargs: Any
+) -> dict[str, Any]:
+    """spaCy's `ents_*` scores, on character offsets, whatever the two Docs' tokens.
+
+    With `nested`, also its `spans_sc_*` scores, over the spans at every depth.
+    """
+    examples = list(examples)
+    scores = _score(examples, "ents_", nested=False)
+    return scores | _score(examples, f"spans_{SPANS_KEY}_", nested=True) if nested else scores
+
+
+def _score(examples: list[Example], prefix: str, *, nested: bool) -> dict[str, Any]:
+    counts = SpanCounts(_gold_and_judged(example, nested) for example in examples)
     per_type = {label: score.to_json() for label, score in counts.per_label().items()}
-    scores = counts.micro().to_json("ents_") | {"ents_per_type": per_type}
+    scores = counts.micro().to_json(prefix) | {f"{prefix}per_type": per_type}
     return scores if per_type else dict.fromkeys(scores)
 
 
-def _gold_and_judged(example: Example) -> tuple[list[Labelled], list[Labelled]]:
-    gold, found = Annotation.of(example.reference), Annotation.of(example.predicted).entities
-    return gold.entities, [entity for entity in found if is_judged(entity, gold.unknown)]
+def _gold_and_judged(example: Example, nested: bool) -> tuple[list[Labelled], list[Labelled]]:
+    gold, found = (Annotation.of(doc, nested=nested) for doc in (example.y, example.x))
+    return gold.entities, [entity for entity in found.entities if is_judged(entity, gold.unknown)]
 
 
 def make_span_scorer() -> Callable[..., dict[str, Any]]:

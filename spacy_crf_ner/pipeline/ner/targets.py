@@ -15,14 +15,16 @@ from torch import Tensor
 from spacy_crf_ner.crf.lattice import Lattice
 from spacy_crf_ner.pipeline.ner.gold import GoldWords
 from spacy_crf_ner.pipeline.ner.head_module import CrfHeadModule
+from spacy_crf_ner.pipeline.ner.label_numbers import LabelNumbers
 from spacy_crf_ner.pipeline.ner.marginals import NEGLIGIBLE, soft_tags
 from spacy_crf_ner.text.docs import text_of
 from spacy_crf_ner.text.scanner import Scanned
 
 
 class _Part(NamedTuple):
-    """The examples that have one kind of target."""
+    """The examples that have one kind of target, in one layer."""
 
+    layer: int
     cost: Callable[[Lattice, Tensor], Tensor]
     words: Tensor  # Their words' places among those of all the examples.
     offsets: Tensor
@@ -36,21 +38,21 @@ class Targets:
         self,
         examples: Sequence[Example],
         scanned: Scanned,
-        labels: Sequence[str],
+        labels: LabelNumbers,
         head: CrfHeadModule,
     ) -> None:
         self._head = head
-        numbers = {label: number for number, label in enumerate(labels)}
         targets: defaultdict[Any, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
         first = 0
         for example, own in zip(examples, scanned.by_text(), strict=True):
             places, first = np.arange(first, first + len(own)), first + len(own)
-            if (tags := soft_tags(example.reference, len(own), numbers)) is not None:
-                targets[soft_loss].append((places, tags))
-            else:
-                gold = GoldWords(example.reference, text_of(example.predicted), own)
-                targets[Lattice.loss].append((places, gold.allowed_tags(numbers)))
-        self._parts = [self._join(cost, pairs) for cost, pairs in targets.items()]
+            if (tags := soft_tags(example.reference, len(own), labels)) is not None:
+                targets[0, soft_loss].append((places, tags))
+                continue
+            gold = GoldWords(example.reference, text_of(example.predicted), own, layers=head.layers)
+            for layer in range(head.layers):
+                targets[layer, Lattice.loss].append((places, gold.allowed_tags(labels, layer)))
+        self._parts = [self._join(layer, cost, own) for (layer, cost), own in targets.items()]
 
     def loss_and_gradient(self, scores: Floats2d) -> tuple[float, Floats2d]:
         word_scores = xp2torch(scores, requires_grad=True)
@@ -59,19 +61,19 @@ class Targets:
 
     def backward(self, scores: Tensor) -> Tensor:
         """The loss of a row for each word. Its gradient, per word, reaches the transitions too."""
-        moves = self._head.training_moves()
+        moves, layers = self._head.training_moves, scores.chunk(self._head.layers, 1)
         costs = [
-            cost(Lattice(scores.index_select(0, words), offsets, *moves), tags).sum()
-            for cost, words, offsets, tags in self._parts
+            cost(Lattice(layers[layer].index_select(0, words), offsets, *moves(layer)), tags).sum()
+            for layer, cost, words, offsets, tags in self._parts
         ]
         loss = torch.stack(costs).sum()
         (loss / len(scores)).backward()
         return loss
 
-    def _join(self, cost: Any, pairs: list[tuple[np.ndarray, np.ndarray]]) -> _Part:
+    def _join(self, layer: int, cost: Any, pairs: list[tuple[np.ndarray, np.ndarray]]) -> _Part:
         words, tags = (self._to_device(np.concatenate(each)) for each in zip(*pairs, strict=True))
         offsets = torch.tensor([0, *accumulate(len(own) for own, _ in pairs)], device="cpu")
-        return _Part(cost, words, offsets, tags)
+        return _Part(layer, cost, words, offsets, tags)
 
     def _to_device(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._head.device)

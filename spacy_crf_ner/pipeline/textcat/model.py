@@ -20,6 +20,8 @@ from spacy_crf_ner.pipeline.textcat.ngrams import NgramPredictor
 from spacy_crf_ner.pipeline.textcat.pooling import pool
 from spacy_crf_ner.text.docs import text_of
 
+GROUPS = "groups"  # If classes were merged or dropped: each trained one's new number, or -1.
+NOT_TRAINABLE = "This classifier's classes were merged or dropped. Train the original instead."
 _NAME = "crf_classifier"
 _OPS = NumpyOps()  # `textcat` reads the scores one by one, and would wait on a GPU for each.
 
@@ -129,11 +131,21 @@ def _forward(model: Model[Any, Any], docs: list[Doc], is_train: bool) -> tuple[A
     if head.description is None:
         raise InputError("[E109] The classifier has no weights. Call nlp.initialize() and train.")
     if is_train:
+        if GROUPS in model.attrs:
+            raise InputError(NOT_TRAINABLE)
         import_extra("torch", extra="train")
         from spacy_crf_ner.pipeline.textcat.learning import begin_update
 
         return begin_update(model, docs)
     logits = score_halves(model, docs) @ head.predictor.mix
+    if GROUPS in model.attrs:
+        logits = _grouped(logits, np.array(model.attrs[GROUPS]), model.attrs["multi_label"])
     scores = _OPS.sigmoid(logits) if model.attrs["multi_label"] else _OPS.softmax(logits)
     # `textcat` gives zeros to an empty Doc that comes alone, so one in a batch gets them too.
     return scores * np.array([[len(doc) > 0] for doc in docs]), lambda gradient: []
+
+
+def _grouped(logits: np.ndarray, groups: np.ndarray, multi_label: bool) -> np.ndarray:
+    """The probabilities of exclusive classes add up. Of others, the highest stands for all."""
+    join = (np.maximum if multi_label else np.logaddexp).reduce
+    return np.stack([join(logits[:, groups == each], 1) for each in range(groups.max() + 1)], 1)

@@ -12,6 +12,7 @@ from spacy.training import Example
 from spacy_crf_ner.corpora.docs import to_doc
 from spacy_crf_ner.corpora.formats.docbin import from_doc
 from spacy_crf_ner.corpora.record import Place, Record, Span
+from spacy_crf_ner.nesting import SPANS_KEY
 from spacy_crf_ner.pipeline.ner import marginals
 from spacy_crf_ner.text.languages import UNSPACED_LANGUAGES
 
@@ -37,7 +38,8 @@ def make_punctuation_augmenter(
         if nlp.lang in UNSPACED_LANGUAGES or generator.random() >= level:
             yield example
         elif marginals.KEY not in reference.user_data and _loose_spaces(reference.text):
-            record = attach_punctuation(from_doc(reference, Place("<example>", 0)))
+            record = from_doc(reference, Place("<example>", 0), nested=SPANS_KEY in reference.spans)
+            record = attach_punctuation(record)
             yield Example(nlp.make_doc(record.text), to_doc(record, nlp))
         else:
             yield example

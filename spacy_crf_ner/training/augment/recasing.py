@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from spacy.attrs import ENT_IOB, ENT_TYPE
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 
 _LONGEST_SMALL_WORD = 3
@@ -36,4 +36,7 @@ def _recased(doc: Doc, change: Any) -> Doc:
     recased = Doc(doc.vocab, words, [bool(token.whitespace_) for token in doc])
     recased.cats, recased.user_data = doc.cats, doc.user_data
     entities: Any = doc.to_array([ENT_IOB, ENT_TYPE])
+    for key, group in doc.spans.items():
+        spans = [Span(recased, span.start, span.end, span.label) for span in group]
+        recased.spans[key] = SpanGroup(recased, name=key, attrs=group.attrs, spans=spans)
     return recased.from_array([ENT_IOB, ENT_TYPE], entities)

@@ -13,6 +13,7 @@ from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH, SPACY
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+from spacy_crf_ner.training.augment.inner_spans import copy_inner_spans, spans_inside
 from spacy_crf_ner.training.augment.made_up import made_up
 
 _COLUMNS = [ORTH, SPACY, ENT_IOB, ENT_TYPE]
@@ -34,30 +35,37 @@ def swap_mentions(
         else ()
         for example, own in zip(examples, rows, strict=True)
     ]
-    distinct: defaultdict[int, dict[bytes, np.ndarray]] = defaultdict(dict)
+    distinct: defaultdict[int, dict[bytes, tuple[np.ndarray, Span]]] = defaultdict(dict)
     for own, entities in zip(rows, spans, strict=True):
         for span in entities:
             mention = own[span.start : span.end]
-            distinct[span.label][mention[:, 0].tobytes()] = mention
+            distinct[span.label][mention[:, 0].tobytes()] = mention, span
     mentions = {label: list(found.values()) for label, found in distinct.items()}
 
     for example, own, entities in zip(examples, rows, spans, strict=True):
         parts, position = [], 0
-        for span in entities:
+        sources: list[Span | None] = list(entities)
+        for index, span in enumerate(entities):
             draw = generator.random()
             if draw < share:
-                mention = generator.choice(mentions[span.label]).copy()
+                mention, sources[index] = generator.choice(mentions[span.label])
+                mention = mention.copy()
             elif draw >= share + invent or (mention := _invented(span, generator)) is None:
                 continue
+            else:
+                sources[index] = None
             mention[-1, 1] = own[span.end - 1, 1]
             parts += [own[position : span.start], mention]
             position = span.end
-        yield _example(example, np.concatenate([*parts, own[position:]])) if parts else example
+        if parts:
+            changed = _example(example, np.concatenate([*parts, own[position:]]))
+            copy_inner_spans(example.reference, changed.reference, sources)
+        yield changed if parts else example
 
 
 def _invented(span: Span, generator: Any) -> Any:
     """The rows of a made-up mention. The model cuts it into words, as it does any text."""
-    names = made_up(span.doc.lang_)
+    names = None if spans_inside(span) else made_up(span.doc.lang_)
     if not (name := names and names.like(span.text, span.label_, generator)):
         return None
     orths = map(span.vocab.strings.add, name.split())

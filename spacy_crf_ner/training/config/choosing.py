@@ -8,40 +8,54 @@ from thinc.api import Config
 
 from spacy_crf_ner.configs.templates import as_text, load_template
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.nesting import SPANS_KEY
 from spacy_crf_ner.pipeline.tokenizers import tokenizer_name
 from spacy_crf_ner.training.preparation import PreparedData
 
-BILSTM = "bilstm"
+BILSTM, READY, TRANSFORMER = "bilstm", "ready", "transformer"  # The templates.
 _BATCH_FILL = 0.9  # Padding and uneven lengths leave batches about a tenth short.
 _SCHEMAS: dict[str, Any] = {"training": ConfigSchemaTraining, "nlp": ConfigSchemaNlp}
 _SECTIONS = ("paths", "system", "nlp", "components", "corpora", "training", "initialize")
 
 
-def fresh_config(lang: str, encoder: str, vectors: str | None) -> Config:
+def fresh_config(lang: str, encoder: str, vectors: str | None, *, ready: bool = False) -> Config:
     """The config of a new pipeline, before its schedule is set."""
-    config = load_template(template_name(encoder))
+    config = load_template(template_name(encoder, ready=ready))
     config["nlp"].update(lang=lang, tokenizer={"@tokenizers": tokenizer_name(lang)})
     tok2vec = config["components"]["crf_ner"]["model"]["tok2vec"]
-    if encoder == BILSTM:
-        tok2vec["vectors"] = vectors and as_text(vectors)
-        if has_character_tokens(config):
-            tok2vec.update(word_dropout=0.05, adversarial=0.05)
-            # Swapping gains nothing there, and fills the table with bigrams that never occur.
-            # Characters have no capitals to tell a name by, so they need more practice at touching.
-            config["training"]["batcher"].update(swap=0.0, touch=0.2)
-    elif vectors:
-        raise InputError("--vectors is for the BiLSTM. A transformer has its own vectors.")
-    else:
+    if encoder != BILSTM:
+        if vectors:
+            raise InputError("--vectors is for the BiLSTM. A transformer has its own vectors.")
         tok2vec["name"] = as_text(encoder)
+        return config
+    tok2vec.update({"lang": lang} if ready else {"vectors": vectors and as_text(vectors)})
+    if has_character_tokens(config):
+        # Swapping gains nothing there, and fills the table with bigrams that never occur.
+        batcher = config["training"]["batcher"]
+        if ready:
+            tok2vec.update(word_dropout=0.05, adversarial=0.0)
+            batcher.update(swap=0.0, invent=0.0, recase=0.0)
+        else:  # Characters have no capitals to tell a name by, so they need more touching.
+            tok2vec.update(word_dropout=0.05, adversarial=0.05)
+            batcher.update(swap=0.0, touch=0.2)
     return config
+
+
+def make_nested(config: Config, layers: int) -> None:
+    """Train that many layers, and choose the checkpoint by the spans at every depth."""
+    if "model" in (component := config["components"].get("crf_ner", {})):
+        component["model"]["layers"] = layers
+    weights = config["training"].setdefault("score_weights", {})
+    weights |= {"ents_f": 0.0, "ents_p": None, "ents_r": None}
+    weights |= {f"spans_{SPANS_KEY}_{key}": float(key == "f") for key in "fpr"}
 
 
 def has_character_tokens(config: Config) -> bool:
     return "Character" in config["nlp"]["tokenizer"]["@tokenizers"]
 
 
-def template_name(encoder: str) -> str:
-    return BILSTM if encoder == BILSTM else "transformer"
+def template_name(encoder: str, *, ready: bool = False) -> str:
+    return TRANSFORMER if encoder != BILSTM else READY if ready else BILSTM
 
 
 def apply_overrides(config: Config, overrides: dict[str, Any]) -> None:
@@ -80,7 +94,9 @@ def _check_component(config: Config, setting: str) -> None:
         )
 
 
-def schedule(template: str, data: PreparedData, overrides: dict[str, Any]) -> dict[str, Any]:
+def schedule(
+    template: str, data: PreparedData, overrides: dict[str, Any], effort: float = 1.0
+) -> dict[str, Any]:
     """Settings that fit batch size, steps, warm-up and evaluations to the corpus's size.
 
     Those that `overrides` gives are kept, and the rest follow from them.
@@ -94,22 +110,29 @@ def schedule(template: str, data: PreparedData, overrides: dict[str, Any]) -> di
             raise InputError(f"--training.{name} must be at least 1. Leave it out for the default.")
         return value if value > 0 else default
 
-    tokens = data.tokens
+    tokens, settings = data.tokens, {}
     if template == BILSTM:
         size = _between(200, 1000 * (tokens / 1e6) ** 0.25, 1000)
         epochs = _between(8, 12 * (1e6 / tokens) ** 0.25, 60)
         evaluations, warmup = 10, 0.03
+    elif template == READY:
+        size = _between(250, 1000 * (tokens / 1e6) ** 0.25, 1000)
+        epochs = _between(6, 7 * (1e6 / tokens) ** 0.25, 40)
+        # Saving this encoder takes as long as learning 10,000 tokens.
+        evaluations, warmup = round(_between(2, epochs * tokens / 100_000, 10)), 0.05
+        settings["training.dropout"] = 0.4 if tokens < 100_000 else 0.3
     else:
         # A class is one label for a whole text, so it takes more steps to learn.
         size = _between(128, tokens / 50, 280 if data.classes else 400)
         epochs = _between(1, (1000 if data.classes else 700) / tokens**0.5, 20)
         evaluations, warmup = 3, 0.1
+    epochs, evaluations = effort * epochs, math.ceil(effort * evaluations)
     size = given("batcher.size", round(size))
     steps = given("max_epochs", epochs) * min(data.texts, tokens / (_BATCH_FILL * size))
     every = given("eval_frequency", math.ceil(given("max_steps", math.ceil(steps)) / evaluations))
     # spaCy evaluates only at multiples of `every`, so the last step should be one.
     steps = given("max_steps", math.ceil(steps / every) * every)
-    return {
+    return settings | {
         "training.batcher.size": size,
         "training.max_steps": steps,
         "training.eval_frequency": every,

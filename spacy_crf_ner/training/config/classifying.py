@@ -36,10 +36,10 @@ def add_classifier(config: Config, data: PreparedData, *, balance: bool, share: 
     if not data.labels:
         del components["crf_ner"]
         config["corpora"]["train"].pop("augmenter")
-        for setting in ("swap", "touch"):
+        for setting in ("swap", "touch", "invent", "recase"):
             config["training"]["batcher"].pop(setting, None)
         encoder.update(joined=0.0, small=0.0)
-        if "name" not in encoder:
+        if "vectors" in encoder:  # A BiLSTM that learns from nothing.
             features = FEATURE_SETS["characters"] if has_character_tokens(config) else _OF_WORDS
             encoder.update(width=64, features=list(features))
     elif share:

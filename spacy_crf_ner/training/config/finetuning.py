@@ -13,6 +13,7 @@ from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.encoders.transformer.int8.network import NO_TRAINING, Int8Network
 from spacy_crf_ner.encoders.windowed import window_encoder
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.nesting import outer_first
 from spacy_crf_ner.nn.layer import network_of
 from spacy_crf_ner.pipeline.ner.component import CrfNer
 from spacy_crf_ner.pipeline.textcat.model import classifiers
@@ -152,6 +153,6 @@ def fill_in_labels(
         return [s for s in spans if s.label in labels and taken.isdisjoint(range(s.start, s.end))]
 
     return (
-        [replace(each, spans=tuple(sorted([*each.spans, *guess(each)]))) for each in train],
+        [replace(each, spans=outer_first([*each.spans, *guess(each)])) for each in train],
         [replace(each, unknown=each.unknown or tuple(s[:2] for s in guess(each))) for each in dev],
     )

@@ -2,12 +2,14 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
+
+import numpy as np
 
 from spacy_crf_ner.batching import batch_in_order
+from spacy_crf_ner.pipeline.ner.alternatives import expected_errors
 from spacy_crf_ner.pipeline.ner.recognizer import Recognizer
 from spacy_crf_ner.text.windows import cut_windows
-from spacy_crf_ner.training.distill.teacher import tag_probabilities
 
 _CHARACTERS_AT_ONCE = 20_000
 _OVERHEAD = 10  # Words added to each text's length, so that fragments are not favoured.
@@ -34,6 +36,5 @@ def _doubts(texts: Sequence[str], recognizer: Recognizer) -> Iterator[float]:
     for batch in batch_in_order(texts, len, _CHARACTERS_AT_ONCE):
         scanned = recognizer.scan(batch)
         scores = list(recognizer.score(cut_windows(scanned.words, recognizer.plan)))
-        wrong = 1 - tag_probabilities(recognizer, scores).max(1)
-        for start, end in pairwise(scanned.edges):
-            yield float(wrong[start:end].sum()) / (end - start + _OVERHEAD)
+        errors = expected_errors(recognizer, scanned, scores)
+        yield from (errors / (np.diff(scanned.edges) + _OVERHEAD)).tolist()

@@ -55,6 +55,8 @@ def distill(
         default, some if there is little text.
     budget: The most characters of the text that the teacher labels.
     """
+    if request.options.nested:
+        raise InputError("A student learns only the outermost entities. Leave out --nested.")
     select_device(request.gpu_id)
     teacher = Teacher(teacher_name, request.output / CACHE)
     if request.output.resolve() / "model-best" == Path(teacher_name).resolve():
@@ -67,6 +69,7 @@ def distill(
         request,
         lang=teacher.nlp.lang,
         vectors=vectors or None,
+        from_scratch=True,
         overrides=practice | request.overrides,
     )
     lesson = _Lesson(teacher, texts, request, copies, budget, say)

@@ -18,12 +18,11 @@ from spacy_crf_ner.atomic import replacing
 from spacy_crf_ner.batching import batch_in_order
 from spacy_crf_ner.corpora.record import Record, Span
 from spacy_crf_ner.errors import InputError
+from spacy_crf_ner.nesting import outermost
 from spacy_crf_ner.pipeline.loading import load_pipeline
-from spacy_crf_ner.pipeline.ner.alternatives import Readings
+from spacy_crf_ner.pipeline.ner.alternatives import tag_probabilities
 from spacy_crf_ner.pipeline.ner.gold import Annotation
 from spacy_crf_ner.pipeline.ner.marginals import Marginals
-from spacy_crf_ner.pipeline.ner.recognizer import Recognizer
-from spacy_crf_ner.pipeline.ner.scores import Scores
 from spacy_crf_ner.streaming.eligibility import streamed_component
 from spacy_crf_ner.text.docs import read_tokens
 from spacy_crf_ner.text.windows import cut_windows
@@ -95,15 +94,8 @@ class Teacher:
         theirs = read_tokens(list(map(student.make_doc, texts))).scanned.by_text()
         for places, words, (start, end) in zip(found, theirs, pairwise(scanned.edges), strict=True):
             is_alike = np.array_equal(words.spans, scanned.words.spans[start:end])
-            marginals = tuple(Marginals.pack(self._crf.labels, values[start:end]))
-            yield [place[:3] for place in places], marginals if is_alike else None
-
-
-def tag_probabilities(recognizer: Recognizer, scores: Sequence[Scores]) -> np.ndarray:
-    """`[words, tags]`."""
-    if not scores:
-        return np.zeros((0, 1))
-    return Readings(Scores.join(list(scores)), recognizer.moves, recognizer.temperature).marginals()
+            marginals = tuple(Marginals.pack(recognizer.labels.names, values[start:end]))
+            yield outermost(place[:3] for place in places), marginals if is_alike else None
 
 
 def _key(text: str) -> bytes:

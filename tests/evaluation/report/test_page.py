@@ -1,11 +1,11 @@
 """The report as a reader meets it: opened from a file in Chromium."""
 
-import shutil
 from dataclasses import replace
 
 import pytest
+import spacy
 
-from spacy_crf_ner.corpora.record import Place
+from spacy_crf_ner.corpora.record import Place, Record, Span
 from spacy_crf_ner.evaluation.report import matrices
 from spacy_crf_ner.evaluation.report.page import render_report
 from spacy_crf_ner.evaluation.result import evaluate
@@ -17,36 +17,14 @@ HISTORY = [
 ]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium")
-    if path is None:
-        pytest.skip("there is no chromium on PATH")
-    api = pytest.importorskip("playwright.sync_api")
-    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=flags)
-
-
 @pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report, and fails the test if it logs anything or asks for another file."""
-    page, path = browser.new_page(offline=True), tmp_path / "report.html"
-    complaints, requests = [], set()
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", complaints.append)
-    page.on("request", lambda request: requests.add(request.url))
-
+def show(open_page, tmp_path):
     def open_report(nlp, result, name="model", history=()):
         html = render_report(result, nlp, pipeline=name, corpus=name, history=history)
-        path.write_text(html, encoding="utf-8")
-        page.goto(path.as_uri())
-        return page
+        (path := tmp_path / "report.html").write_text(html, encoding="utf-8")
+        return open_page(path)
 
-    yield open_report
-    page.close()
-    assert complaints == []
-    assert requests == {path.as_uri()}
+    return open_report
 
 
 def texts(page, selector):
@@ -201,3 +179,16 @@ def test_categories(show, classify):
 def test_nothing_wrong(show, script):
     nlp, records = script(("⟦Ana¦PER⟧", "⟦Ana¦PER¦1⟧"))
     assert texts(show(nlp, evaluate(nlp, records)), "#shown") == ["No errors."]
+
+
+def test_nested_errors_are_drawn_inside_each_other(show, nested_path):
+    text = "We asked the Friends of Bank of China about Orwell."
+    nlp, gold = spacy.load(nested_path), (Span(44, 50, "AUTHOR"), Span(44, 50, "PER"))
+    page = show(nlp, evaluate(nlp, [Record(text, gold, nested=True)]))
+    assert texts(page, ".kind") == ["spurious"]
+    assert texts(page, "mark mark mark") == ["ChinaLOC"]
+    assert texts(page, ".line") == [
+        f"Gold{text}",
+        f"Predicted{text.replace('China', 'ChinaLOCORGORG')}",
+    ]
+    assert "100.0recall of inner spans" in texts(page, ".tile")

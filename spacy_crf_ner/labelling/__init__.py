@@ -1,0 +1,1 @@
+"""Help with labelling: what to label next, and what was labelled wrongly."""
