@@ -33,9 +33,8 @@ def score(name: str, nlp: Language, records: list[Record]) -> float:
     assert result.entities and result.inner
     error = "" if result.calibration_error is None else f"  ECE {result.calibration_error:.3f}"
     f1, inner = 100 * result.entities.micro.f1, result.inner
-    print(
-        f"{name:<10} F1 {f1:.1f}  recall of {inner.support} inner spans {100 * inner.recall:.1f}{error}"
-    )
+    recall = f"recall of {inner.support} inner spans {100 * inner.recall:.1f}"
+    print(f"{name:<10} F1 {f1:.1f}  {recall}{error}")
     return f1
 
 
@@ -68,9 +67,8 @@ def main() -> None:
     peer = output / "spancat" / "model-best"
     passages = [each for record in test for each in cut_into_passages(record, nlp)]
     theirs = score("spancat", spacy.load(peer), passages)
-    print(
-        f"With n-grams up to {longest}, ours makes {1 - (100 - ours) / (100 - theirs):.0%} fewer errors"
-    )
+    fewer = 1 - (100 - ours) / (100 - theirs)
+    print(f"With n-grams up to {longest}, ours makes {fewer:.0%} fewer errors")
     texts = [each.text for each in passages]
     fastest = max(speed(peer, texts, size) for size in (4, 32, 256))
     own = speed(best, texts, 1000)

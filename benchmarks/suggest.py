@@ -55,9 +55,8 @@ def main() -> None:
     last, f1, longer = arguments.rounds[-1], float(np.mean(finals)), np.mean(lengths)
     random = needed(f1, sizes, scores)
     print(f"{last} suggested sentences score {f1:.1f}, as {random:.0f} random ones do.")
-    print(
-        f"That saves {1 - last / random:.0%} of the sentences, and {1 - last * longer / random:.0%} of the text."
-    )
+    saved = 1 - last / random, 1 - last * longer / random
+    print("That saves {:.0%} of the sentences, and {:.0%} of the text.".format(*saved))
 
 
 if __name__ == "__main__":

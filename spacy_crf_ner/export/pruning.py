@@ -28,7 +28,8 @@ def shrink(networks: Iterable[Network], score: Callable[[], float]) -> None:
     for network in filter(has_table, networks):
         description, arrays = network.description or {}, network.arrays()
         # A small dev set cannot show what the ready encoder's features are worth on other text.
-        unchanged = fits_in_four_bits(as_floats(arrays)["table.weight"]).sum()
+        table = as_floats(arrays)["table.weight"]
+        unchanged = (fits_in_four_bits(table) & table.any(1)).sum()
         rows = max(_FEWEST_ROWS, int(unchanged) * 5 // 4)
         while isinstance(network, BiLstmNetwork) and rows < description["rows"]:
             wanted = score() - _MOST_LOSS if wanted is None else wanted

@@ -25,7 +25,7 @@ _MOST_TAUGHT = 100  # Held-out texts. With more, the corpus is large enough not 
 
 def teach_entities(
     component: CrfNer,
-    seen: Sequence[Example],
+    seen: Iterable[Example],
     held_out: Sequence[Example],
     *,
     batcher: Callable[[Iterable[Example]], Iterable[list[Example]]],
@@ -35,6 +35,7 @@ def teach_entities(
     """Each epoch mixes the held-out examples with twice as many others, so that those are kept."""
     if len(held_out) > _MOST_TAUGHT:
         return
+    seen = list(seen)
     calibrated, others = dict(component.cfg), min(len(seen), 2 * len(held_out))
     epochs = (batcher([*held_out, *random.sample(seen, others)]) for _ in range(_EPOCHS))
     batches = [batch for epoch in epochs for batch in epoch]

@@ -149,10 +149,10 @@ class Run:
     def _learn_held_out(self, best: Language) -> None:
         components = load_config(self._folder.config)["components"]
         tuned = [name for name, component in components.items() if "source" in component]
-        seen, held_out = (list(read(best)) for read in self._corpora)
+        seen, held_out = self._corpora[0](best), list(self._corpora[1](best))
         settings, rate = self._settings, self._peak_rate
         if classifiers(best).keys() - settings["frozen_components"]:
-            refit_ngrams(best, seen + held_out, rate=rate, tuned=tuned)
+            refit_ngrams(best, [*seen, *held_out], rate=rate, tuned=tuned)
             return
         fix_random_seed(0)  # A resumed run ends as a whole one does.
         batcher, dropout = settings["batcher"], settings["dropout"]

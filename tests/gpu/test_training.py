@@ -20,6 +20,7 @@ def train(run_command, tmp_path, request, encoder, gpu_id):
             (corpus / name).write_text(text)
         model = encoder if encoder == "bilstm" else request.getfixturevalue("tiny_bert")
         arguments = [corpus, "--dev", corpus, "--lang", "en", "--encoder", model]
+        arguments += ["--from-scratch"]  # The ready weights need not be on a GPU host.
         arguments += ["--training.max_steps", 30, "--training.eval_frequency", 30]
         arguments += ["--training.optimizer.learn_rate.initial_rate", 0.005, *settings]
         with use_ops("numpy"):

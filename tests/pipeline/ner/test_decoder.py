@@ -23,14 +23,14 @@ seeds = st.integers(0, 10_000)
 
 
 def problem(seed, length, *, starts=(), scale=2.0):
-    head = CrfHead(learn_transitions=True, lr_scale=1.0)
+    head = CrfHead(learn_transitions=True, lr_scale=1.0, layers=1)
     head.module.rebuild({"width": 1, "n_labels": 1})
     generator = np.random.default_rng(seed)
     head.module.transitions.data = torch.from_numpy(generator.normal(size=(5, 5)).astype("float32"))
     words = Words.of(
         ["w"] * length, [SPACED | STARTS_SENTENCE * (at in starts) for at in range(length)]
     )
-    return words, generator.normal(0, scale, (length, 5)).astype("float32"), head.move_arrays()
+    return words, generator.normal(0, scale, (length, 5)).astype("float32"), head.move_arrays()[0]
 
 
 Decoded = namedtuple("Decoded", ["start", "end", "label", "confidence"])
@@ -121,14 +121,14 @@ def test_an_endless_entity_is_cut():
 
 def sentences(seed, labels, scale, lengths=(7, 1, 30)):
     """Whole numbers as scores, so that many paths tie."""
-    head = CrfHead(learn_transitions=True, lr_scale=1.0)
+    head = CrfHead(learn_transitions=True, lr_scale=1.0, layers=1)
     head.module.rebuild({"width": 1, "n_labels": labels})
     generator, tags = np.random.default_rng(seed), 1 + 4 * labels
     transitions = generator.normal(size=(tags, tags)).round()
     head.module.transitions.data = torch.from_numpy(transitions).float()
     rows = generator.normal(0, scale, (sum(lengths), tags)).round().astype("float32")
     windows = np.array([(length, 0, 0) for length in lengths])
-    return Scores(rows, rows[:0], windows), tuple(map(np.copy, head.move_arrays()))
+    return Scores(rows, rows[:0], windows), tuple(map(np.copy, head.move_arrays()[0]))
 
 
 @given(seeds, st.sampled_from([0, 3, 4, 8, 39]), st.sampled_from([0, 1, 5, 300]))

@@ -5,6 +5,7 @@ from spacy.training import Example
 
 from spacy_crf_ner.errors import InputError
 from spacy_crf_ner.pipeline.ner.gold import GoldWords
+from spacy_crf_ner.pipeline.ner.label_numbers import LabelNumbers
 from spacy_crf_ner.pipeline.ner.scoring import score_entities
 from spacy_crf_ner.tags import tag_names
 from spacy_crf_ner.text.docs import read_tokens
@@ -19,7 +20,7 @@ def example(text, words, tags):
 def targets(*arguments):
     pair = example(*arguments)
     words = read_tokens([pair.predicted]).scanned.words
-    rows = GoldWords(pair.reference, pair.predicted.text, words).allowed_tags({"X": 0})
+    rows = GoldWords(pair.reference, pair.predicted.text, words).allowed_tags(LabelNumbers(("X",)))
     return ["?" if row.all() else tag_names(["X"])[row.argmax()] for row in rows]
 
 

@@ -14,11 +14,11 @@ TAGS = [name[0] for name in tag_names(["X"])]
 def decoded(text, tags, **options):
     """The entities, if a model is fairly sure of these tags."""
     words = blank_pipeline("en").tokenizer.scanner.scan([text]).words
-    head = CrfHead(learn_transitions=True, lr_scale=1.0)
+    head = CrfHead(learn_transitions=True, lr_scale=1.0, layers=1)
     head.module.rebuild({"width": 1, "n_labels": 1})
     rows = 5 * np.eye(len(TAGS), dtype="float32")[list(map(TAGS.index, tags))]
     scores = lay_out_scores(cut_windows(words, WindowPlan()), rows, **options)
-    found = Decoder().advance(scores, head.move_arrays(0.0), 1.0)
+    found = Decoder().advance(scores, head.move_arrays(0.0)[0], 1.0)
     return [text[words.spans[a, 0] : words.spans[b - 1, 1]] for a, b, _ in found.spans]
 
 

@@ -5,6 +5,7 @@ import torch
 
 from spacy_crf_ner.crf.lattice import Lattice
 from spacy_crf_ner.pipeline.ner.head_module import _constraints
+from spacy_crf_ner.pipeline.ner.label_numbers import LabelNumbers
 from spacy_crf_ner.pipeline.ner.marginals import KEY, Marginals, soft_tags
 from spacy_crf_ner.pipeline.ner.targets import soft_loss
 
@@ -40,5 +41,7 @@ def test_labels_are_matched_by_name_and_others_become_outside():
     doc = spacy.blank("en")("a")
     values = np.array([[0.125, 0, 0, 0, 0.25, 0, 0, 0, 0.625]])
     doc.user_data[KEY] = Marginals.pack(("MISC", "PER"), values)
-    assert soft_tags(doc, 1, {"PER": 0, "LOC": 1}).tolist() == [[0.375, 0, 0, 0, 0.625, 0, 0, 0, 0]]
+    assert soft_tags(doc, 1, LabelNumbers(("PER", "LOC"))).tolist() == [
+        [0.375, 0, 0, 0, 0.625, 0, 0, 0, 0]
+    ]
     assert soft_tags(doc, 2, {"PER": 0}) is None
