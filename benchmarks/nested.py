@@ -50,7 +50,7 @@ def speed(path: Path, texts: list[str], batch_size: int) -> float:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--output", type=Path, required=True)
-    options.add_argument("--peer", action="store_true", help="also train spancat")
+    options.add_argument("--peer-steps", type=int, help="also train spancat, for at most so many")
     arguments, extra = options.parse_known_args()
     set_current_ops(NumpyOps(use_blis=False))
     corpus, output = CORPORA[arguments.corpus], arguments.output
@@ -60,10 +60,12 @@ def main() -> None:
         run_spacy("Ours", "crf", "train", *files, "--lang", corpus.lang, "--nested", *extra)
     nlp, test = spacy.load(best), read_split(arguments, "test", nested=True)
     ours = score("crf_ner", nlp, test)
-    if not arguments.peer:
+    if not arguments.peer_steps:
         return
     longest = longest_ngram(nlp, read_split(arguments, "train", nested=True))
-    train_peer(spancat_config(corpus.lang, longest), output / "data", output / "spancat")
+    config = spancat_config(corpus.lang, longest)
+    config["training"]["max_steps"] = arguments.peer_steps
+    train_peer(config, output / "data", output / "spancat")
     peer = output / "spancat" / "model-best"
     passages = [each for record in test for each in cut_into_passages(record, nlp)]
     theirs = score("spancat", spacy.load(peer), passages)

@@ -45,7 +45,7 @@ def build_ready_bilstm(
     max_features: int = 1_000_000,
     feature_dropout: float = 0.15,
     word_dropout: float = 0.0,
-    adversarial: float = 0.15,
+    adversarial: float = 0.2,
     embed_lr_scale: float = 5.0,
     joined: float = 0.1,
     small: float = 0.05,

@@ -110,17 +110,18 @@ def schedule(
             raise InputError(f"--training.{name} must be at least 1. Leave it out for the default.")
         return value if value > 0 else default
 
-    tokens, settings = data.tokens, {}
+    tokens = data.tokens
     if template == BILSTM:
         size = _between(200, 1000 * (tokens / 1e6) ** 0.25, 1000)
         epochs = _between(8, 12 * (1e6 / tokens) ** 0.25, 60)
         evaluations, warmup = 10, 0.03
     elif template == READY:
         size = _between(250, 1000 * (tokens / 1e6) ** 0.25, 1000)
-        epochs = _between(6, 7 * (1e6 / tokens) ** 0.25, 40)
+        epochs = _between(6, max(7 * (1e6 / tokens) ** 0.25, 200_000 / tokens), 50)
+        if data.labels and data.classes:  # A shared encoder learns each batch once, not twice.
+            epochs *= 1.7
         # Saving this encoder takes as long as learning 10,000 tokens.
         evaluations, warmup = round(_between(2, epochs * tokens / 100_000, 10)), 0.05
-        settings["training.dropout"] = 0.4 if tokens < 100_000 else 0.3
     else:
         # A class is one label for a whole text, so it takes more steps to learn.
         size = _between(128, tokens / 50, 280 if data.classes else 400)
@@ -132,7 +133,7 @@ def schedule(
     every = given("eval_frequency", math.ceil(given("max_steps", math.ceil(steps)) / evaluations))
     # spaCy evaluates only at multiples of `every`, so the last step should be one.
     steps = given("max_steps", math.ceil(steps / every) * every)
-    return settings | {
+    return {
         "training.batcher.size": size,
         "training.max_steps": steps,
         "training.eval_frequency": every,
