@@ -17,7 +17,7 @@ from spacy_crf_ner.pipeline.ner.label_numbers import LabelNumbers
 from spacy_crf_ner.ready.loading import load
 from spacy_crf_ner.tags import OUTSIDE, ROLES, count_tags
 
-USUAL_TEMPERATURE = 1.8  # After training, for a dev set that is too small to show its own.
+USUAL_TEMPERATURE = 1.35  # After training, for a dev set that is too small to show its own.
 _MOST_EXAMPLES = 2000
 _UNSEEN = 0.02  # Added to each count, so that a label unlike any starts as the mean of all.
 

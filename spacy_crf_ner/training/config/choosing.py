@@ -14,6 +14,7 @@ from spacy_crf_ner.training.preparation import PreparedData
 
 BILSTM, READY, TRANSFORMER = "bilstm", "ready", "transformer"  # The templates.
 _BATCH_FILL = 0.9  # Padding and uneven lengths leave batches about a tenth short.
+_FEWEST_STEPS = 200  # A label that is added to a trained model takes about this many to appear.
 _SCHEMAS: dict[str, Any] = {"training": ConfigSchemaTraining, "nlp": ConfigSchemaNlp}
 _SECTIONS = ("paths", "system", "nlp", "components", "corpora", "training", "initialize")
 
@@ -129,7 +130,10 @@ def schedule(
         evaluations, warmup = 3, 0.1
     epochs, evaluations = effort * epochs, math.ceil(effort * evaluations)
     size = given("batcher.size", round(size))
-    steps = given("max_epochs", epochs) * min(data.texts, tokens / (_BATCH_FILL * size))
+    batches = min(data.texts, tokens / (_BATCH_FILL * size))
+    if template == BILSTM:
+        epochs = max(epochs, effort * _FEWEST_STEPS / batches)
+    steps = given("max_epochs", epochs) * batches
     every = given("eval_frequency", math.ceil(given("max_steps", math.ceil(steps)) / evaluations))
     # spaCy evaluates only at multiples of `every`, so the last step should be one.
     steps = given("max_steps", math.ceil(steps / every) * every)
