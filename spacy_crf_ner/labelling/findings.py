@@ -1,6 +1,6 @@
 """Where a corpus's labels differ from what a model that never saw them expects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from itertools import product
@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 
-from spacy_crf_ner.corpora.record import Record, Span
+from spacy_crf_ner.corpora.record import Place, Record, Span
 from spacy_crf_ner.evaluation.mistakes import Kind as MistakeKind
 from spacy_crf_ner.evaluation.mistakes import entity_mistakes
 from spacy_crf_ner.evaluation.predictions import Prediction
-from spacy_crf_ner.labelling.usage import Usage, Use
+from spacy_crf_ner.labelling.usage import Usage
 from spacy_crf_ner.pipeline.ner.alternatives import Readings
 from spacy_crf_ner.pipeline.ner.recognizer import Recognizer
 from spacy_crf_ner.pipeline.textcat.model import classifiers
@@ -54,7 +54,7 @@ class Finding:
     suggestion: Sequence[Span]
     probability: float
     gold_probability: float
-    elsewhere: Sequence[Use] = ()  # Where the same string has the suggested label.
+    elsewhere: Sequence[Place] = ()  # Where the same string has the suggested label.
     is_class: bool = False
 
     @property
@@ -87,9 +87,7 @@ class Finding:
             "probability": round(self.probability, 4),
             "gold_probability": round(self.gold_probability, 4),
             "score": round(self.score, 4),
-            "elsewhere": [
-                {"file": use.place.path, "line": use.place.line} for use in self.elsewhere
-            ],
+            "elsewhere": [{"file": use.path, "line": use.line} for use in self.elsewhere],
         }
 
 
@@ -175,7 +173,7 @@ def class_findings(nlp: Language, records: Sequence[Record], usage: Usage) -> It
             )
 
 
-def _of_classes(scores: dict[str, float], has: Sequence[str], among: Any) -> float:
+def _of_classes(scores: dict[str, float], has: Sequence[str], among: Iterable[str]) -> float:
     """The probability that, of the classes `among`, the text has just those in `has`."""
     own = ((name in has, scores.get(name, 0.0)) for name in among)
     return float(np.prod([score if is_had else 1 - score for is_had, score in own]))

@@ -19,7 +19,7 @@ from spacy_crf_ner.pipeline.ner.component import CrfNer
 from spacy_crf_ner.pipeline.textcat.model import classifiers
 from spacy_crf_ner.text.docs import read_tokens
 from spacy_crf_ner.text.windows import cut_windows
-from spacy_crf_ner.text.words import DOUBTFUL, STARTS_SENTENCE
+from spacy_crf_ner.text.words import STARTS_SENTENCE
 
 _CHARACTERS_AT_ONCE = 20_000
 _KEPT_WHOLE = 400  # Characters. A longer text is cut into its sentences.
@@ -67,7 +67,7 @@ def _sentences(record: Record, nlp: Language) -> Iterator[Record]:
     if len(text) > _KEPT_WHOLE and not classifiers(nlp):
         with nlp.memory_zone():
             words = read_tokens([nlp.make_doc(text)]).scanned.words
-        starts = np.flatnonzero(words.flags & (STARTS_SENTENCE | DOUBTFUL) == STARTS_SENTENCE)
+        starts = np.flatnonzero(words.flags & STARTS_SENTENCE)
         for first, stop in pairwise([0, *starts.tolist(), len(words)]):
             cuts += words.spans[first:stop:_LONGEST_SENTENCE, 0].tolist()
     for start, end in pairwise([*cuts, len(text)]):

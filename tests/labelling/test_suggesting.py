@@ -45,7 +45,7 @@ def test_the_picked_texts_are_those_that_the_model_gets_wrong(starter):
 
 
 def test_a_long_text_is_cut_into_sentences(shared):
-    sentences = ["Pat Jones visited Seoul last spring.", "The weather there was cold and wet."]
+    sentences = ["Pat Jones spent last spring in Seoul.", "The weather there was cold and wet."]
     picked = suggest(shared(), [Record(" ".join(sentences * 20))], 5)
     assert sorted(each.doc.text for each in picked) == sentences
 

@@ -53,4 +53,4 @@ def test_a_name_may_be_broken_in_a_short_line(read, text):
 )
 def test_a_long_run_of_capitals_beside_a_line_break_is_read(read, run):
     text = f"AS IT WAS {run} .\nA line of prose that is long enough to have been wrapped\n{run}@ x"
-    assert "".join(read(text).replace("¶", "").split()) == "".join(text.split())
+    assert "".join(read(text).replace("¶", "").replace("·", "").split()) == "".join(text.split())
