@@ -118,7 +118,7 @@ def schedule(
         evaluations, warmup = 10, 0.03
     elif template == READY:
         size = _between(250, 1000 * (tokens / 1e6) ** 0.25, 1000)
-        epochs = _between(6, max(7 * (1e6 / tokens) ** 0.25, 200_000 / tokens), 50)
+        epochs = _between(6, max(7 * (1e6 / tokens) ** 0.25, 160_000 / tokens), 50)
         if data.labels and data.classes:  # A shared encoder learns each batch once, not twice.
             epochs *= 1.7
         # Saving this encoder takes as long as learning 10,000 tokens.
