@@ -71,6 +71,8 @@ def shape_of(arrays: Arrays) -> dict[str, int]:
     """The settings with which these weights were made."""
     gates, embed_width = arrays["lstm.layers.0.0.weight_ih_l0"].shape
     depth = sum(name.endswith(".0.weight_ih_l0") for name in arrays)
+    if gates % 4:
+        raise ValueError("The BiLSTM's weights do not hold four gates of one width.")
     return {"width": gates // 4, "depth": depth, "embed_width": embed_width}
 
 
