@@ -69,7 +69,7 @@ def predict(
         seconds += time.perf_counter() - started
         words += sum(map(len, docs))
         for record, doc in zip(batch, docs, strict=True):
-            classes = _choose_classes(doc.cats, class_threshold)
+            classes = choose_classes(doc.cats, class_threshold)
             predictions.append(_read_entities(nlp, record, doc, labels, classes))
     return predictions, Speed(words, sum(len(record.text) for record in records), seconds)
 
@@ -92,7 +92,8 @@ def _check(record: Record, nlp: Language) -> None:
         )
 
 
-def _choose_classes(scores: Mapping[str, float], threshold: float | None) -> dict[str, float]:
+def choose_classes(scores: Mapping[str, float], threshold: float | None) -> dict[str, float]:
+    """Each class that scores this much or, with no threshold, the one best."""
     if threshold is not None:
         return {name: float(score) for name, score in scores.items() if score >= threshold}
     best = max(scores, key=scores.__getitem__, default=None)

@@ -12,13 +12,12 @@ from spacy.language import Language
 from spacy_crf_ner.corpora.record import Place, Record, Span
 from spacy_crf_ner.evaluation.mistakes import Kind as MistakeKind
 from spacy_crf_ner.evaluation.mistakes import entity_mistakes
-from spacy_crf_ner.evaluation.predictions import Prediction
+from spacy_crf_ner.evaluation.predictions import Prediction, choose_classes
 from spacy_crf_ner.labelling.usage import Usage
 from spacy_crf_ner.pipeline.ner.alternatives import Readings
 from spacy_crf_ner.pipeline.ner.recognizer import Recognizer
 from spacy_crf_ner.pipeline.textcat.model import classifiers
 from spacy_crf_ner.tags import span_tags
-from spacy_crf_ner.text.windows import cut_windows
 
 
 class Kind(Enum):
@@ -95,8 +94,8 @@ class _Judge:
     """A model's view of one record."""
 
     def __init__(self, recognizer: Recognizer, record: Record) -> None:
-        scanned = recognizer.scan([record.text])
-        scores = list(recognizer.score(cut_windows(scanned.words, recognizer.plan)))
+        scanned, batches = recognizer.score_texts([record.text])
+        scores = list(batches)
         self.found = [
             Span(*place[:3]) for place in recognizer.place(scanned, recognizer.decode(scores))[0]
         ]
@@ -152,11 +151,7 @@ def class_findings(nlp: Language, records: Sequence[Record], usage: Usage) -> It
     for (record, doc), head in product(zip(records, docs, strict=True), classifiers(nlp).values()):
         scores, gold = doc.cats, [Span(0, len(record.text), name) for name in record.classes]
         is_apart = head.model.attrs["multi_label"]
-        chosen = (
-            [name for name in scores if scores[name] >= 0.5]
-            if is_apart
-            else [max(scores, key=scores.__getitem__)]
-        )
+        chosen = choose_classes(scores, 0.5 if is_apart else None)
         doubts = {tuple(chosen): Kind.CLASS} if set(chosen) != set(record.classes) else {}
         if len(gold) == 1 and (rival := usage.rival(record, gold[0])):
             doubts.setdefault((rival.label,), Kind.INCONSISTENT)

@@ -18,7 +18,6 @@ from spacy_crf_ner.pipeline.ner.alternatives import expected_errors
 from spacy_crf_ner.pipeline.ner.component import CrfNer
 from spacy_crf_ner.pipeline.textcat.model import classifiers
 from spacy_crf_ner.text.docs import read_tokens
-from spacy_crf_ner.text.windows import cut_windows
 from spacy_crf_ner.text.words import STARTS_SENTENCE
 
 _CHARACTERS_AT_ONCE = 20_000
@@ -95,7 +94,6 @@ def _entity_doubts(component: CrfNer, texts: Sequence[str], docs: list[Doc]) -> 
     if recognizer.scanner is None:
         scanned, scores = component.score_docs(recognizer, docs)
     else:
-        scanned = recognizer.scan(texts)
-        scores = recognizer.score(cut_windows(scanned.words, recognizer.plan))
+        scanned, scores = recognizer.score_texts(texts)
     errors = expected_errors(recognizer, scanned, list(scores))
     return errors / np.sqrt(np.diff(scanned.edges) + _OVERHEAD)

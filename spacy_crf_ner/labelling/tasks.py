@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from spacy_crf_ner.evaluation.predictions import choose_classes
 from spacy_crf_ner.labelling.suggesting import Suggestion
 from spacy_crf_ner.pipeline.loading import crf_components, finds_nested
 from spacy_crf_ner.pipeline.ner.gold import spans_of
@@ -34,10 +35,8 @@ def _classes(nlp: Language, doc: Doc) -> list[str] | None:
         return None
     chosen: list[str] = []
     for head in heads:
-        if head.model.attrs["multi_label"]:
-            chosen += (label for label in head.labels if doc.cats[label] >= head.cfg["threshold"])
-        else:
-            chosen.append(max(head.labels, key=doc.cats.__getitem__))
+        threshold = head.cfg["threshold"] if head.model.attrs["multi_label"] else None
+        chosen += choose_classes({label: doc.cats[label] for label in head.labels}, threshold)
     return chosen
 
 

@@ -49,13 +49,17 @@ class Recognizer:
     ties_compounds: bool
 
     def find(self, texts: Sequence[str]) -> list[list[Entity]]:
-        scanned = self.scan(texts)
-        scores = self.score(cut_windows(scanned.words, self.plan))
+        scanned, scores = self.score_texts(texts)
         pairs = zip(texts, self.place(scanned, self.decode(scores)), strict=True)
         return [
             [Entity(start, end, label, text[start:end], p) for start, end, label, p in own]
             for text, own in pairs
         ]
+
+    def score_texts(self, texts: Sequence[str]) -> tuple[Scanned, Iterator[Scores]]:
+        """The texts' words, and their scores batch by batch."""
+        scanned = self.scan(texts)
+        return scanned, self.score(cut_windows(scanned.words, self.plan))
 
     def scan(self, texts: Sequence[str]) -> Scanned:
         assert self.scanner is not None

@@ -9,7 +9,6 @@ import numpy as np
 from spacy_crf_ner.batching import batch_in_order
 from spacy_crf_ner.pipeline.ner.alternatives import expected_errors
 from spacy_crf_ner.pipeline.ner.recognizer import Recognizer
-from spacy_crf_ner.text.windows import cut_windows
 
 _CHARACTERS_AT_ONCE = 20_000
 _OVERHEAD = 10  # Words added to each text's length, so that fragments are not favoured.
@@ -34,7 +33,6 @@ def by_doubt(texts: Sequence[str], recognizer: Recognizer) -> list[str]:
 
 def _doubts(texts: Sequence[str], recognizer: Recognizer) -> Iterator[float]:
     for batch in batch_in_order(texts, len, _CHARACTERS_AT_ONCE):
-        scanned = recognizer.scan(batch)
-        scores = list(recognizer.score(cut_windows(scanned.words, recognizer.plan)))
-        errors = expected_errors(recognizer, scanned, scores)
+        scanned, scores = recognizer.score_texts(batch)
+        errors = expected_errors(recognizer, scanned, list(scores))
         yield from (errors / (np.diff(scanned.edges) + _OVERHEAD)).tolist()

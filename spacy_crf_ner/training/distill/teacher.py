@@ -25,7 +25,6 @@ from spacy_crf_ner.pipeline.ner.gold import Annotation
 from spacy_crf_ner.pipeline.ner.marginals import Marginals
 from spacy_crf_ner.streaming.eligibility import streamed_component
 from spacy_crf_ner.text.docs import read_tokens
-from spacy_crf_ner.text.windows import cut_windows
 
 _CHARACTERS_PER_FILE = 20_000
 _NAME_LENGTH = 24
@@ -87,8 +86,8 @@ class Teacher:
                 yield _entities(text, doc), None
             return
         recognizer = self._crf.recognizer()
-        scanned = recognizer.scan(texts)
-        scores = list(recognizer.score(cut_windows(scanned.words, recognizer.plan)))
+        scanned, batches = recognizer.score_texts(texts)
+        scores = list(batches)
         found = recognizer.place(scanned, recognizer.decode(scores))
         values = tag_probabilities(recognizer, scores)
         theirs = read_tokens(list(map(student.make_doc, texts))).scanned.by_text()
